@@ -10,9 +10,15 @@ use crate::output::{self, Format};
 
 const PAGE_WIDTH: usize = 80;
 
+const EXAMPLES: &str = "Examples:
+  # All of them
+  loadline causes
+  # What one means, and what to do
+  loadline causes missing-request";
+
 /// List the causes that loadline knows, or show one's page
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  loadline causes\n  loadline causes missing-request")]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// The code in a finding, such as missing-request
     code: Option<String>,
@@ -25,7 +31,7 @@ impl Args {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         let chosen = self.code.as_deref().map(lookup).transpose()?;
         match (self.output, chosen) {
-            (Format::Text, Some(cause)) => output::print(&manual::page(cause, PAGE_WIDTH))?,
+            (Format::Text, Some(cause)) => output::print(&manual::page(cause, page_width()))?,
             (Format::Text, None) => output::print(&manual::list())?,
             (Format::Json, _) => {
                 let shown = causes().filter(|cause| chosen.is_none_or(|chosen| chosen.code == cause.code));
@@ -35,6 +41,12 @@ impl Args {
         }
         Ok(ExitCode::SUCCESS)
     }
+}
+
+/// Narrower if the terminal is, so that it breaks no word.
+fn page_width() -> usize {
+    let terminal = terminal_size::terminal_size_of(std::io::stdout());
+    terminal.map_or(PAGE_WIDTH, |(width, _)| PAGE_WIDTH.min(width.0.into()))
 }
 
 /// The cause with this code, or an error that offers the nearest.

@@ -17,15 +17,21 @@ use crate::{
 };
 
 const EXAMPLES: &str = "Examples:
-  loadline check .                       a repository, with each Kustomize overlay built
-  helm template . | loadline check -     a rendered chart
-  loadline check --diff deploy/          show the safe fixes
-  loadline check --fix deploy/           make them
+  # A repository, with each Kustomize overlay built
+  loadline check .
+  # A rendered chart
+  helm template . | loadline check -
+  # Show the safe fixes, then make them
+  loadline check --diff deploy/
+  loadline check --fix deploy/
 
-To ignore a code for one object, annotate it with `loadline.dev/ignore: CODE,CODE`.
+To ignore a code for one object, annotate it with
+`loadline.dev/ignore: CODE,CODE`.
 
-Exit status: 0 if nothing at or above --fail-on was found, 1 if something was, 2 if a Kubernetes document could not be \
-read or there was none.";
+Exit status:
+  0  Nothing at or above --fail-on was found
+  1  Something was
+  2  A Kubernetes document could not be read, or there was none";
 
 /// Find broken autoscaling in manifests, and fix it
 #[derive(clap::Args)]

@@ -16,8 +16,15 @@ use crate::{
     service,
 };
 
+const EXAMPLES: &str = "Examples:
+  # Every HPA, once the stock controller is off
+  loadline control
+  # Some namespaces, with a decision every 5 seconds
+  loadline control -n shop,mail --sync-period 5s";
+
 /// Be the autoscaler, in place of the HPA controller in kube-controller-manager
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// The time between two decisions for one autoscaler
     #[arg(long, value_name = "DURATION", default_value = "15s", value_parser = duration)]

@@ -2,10 +2,13 @@
 
 mod causes;
 mod check;
+mod completions;
 mod connect;
 mod control;
 mod explain;
+mod help;
 mod input;
+mod man;
 mod metrics_api;
 mod monitor;
 mod observe;
@@ -18,14 +21,22 @@ mod tune;
 
 use std::{io, process::ExitCode};
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 /// The exit status when the job could not be done. 1 is kept for findings.
 const FAILURE: u8 = 2;
 
+const EXAMPLES: &str = "Examples:
+  # Why is this HPA not scaling?
+  loadline explain web -n shop
+  # Will these manifests autoscale?
+  loadline check .
+  # A command's flags and examples
+  loadline explain --help";
+
 /// Horizontal autoscaling for Kubernetes that explains itself
 #[derive(Parser)]
-#[command(version, propagate_version = true)]
+#[command(version, propagate_version = true, after_help = EXAMPLES, max_term_width = 120)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -42,10 +53,13 @@ enum Command {
     Tune(Box<tune::Args>),
     MetricsApi(Box<metrics_api::Args>),
     Top(Box<top::Args>),
+    Completions(completions::Args),
+    Man(man::Args),
 }
 
 fn main() -> ExitCode {
-    let result = match Cli::parse().command {
+    let matches = help::as_invoked(Cli::command()).get_matches();
+    let result = match Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()).command {
         Command::Explain(args) => args.run(),
         Command::Check(args) => args.run(),
         Command::Causes(args) => args.run(),
@@ -55,6 +69,8 @@ fn main() -> ExitCode {
         Command::Tune(args) => args.run(),
         Command::MetricsApi(args) => args.run(),
         Command::Top(args) => args.run(),
+        Command::Completions(args) => args.run(Cli::command()),
+        Command::Man(args) => args.run(Cli::command()),
     };
     result.unwrap_or_else(|error| {
         // A reader such as `head` that has seen enough is no fault.

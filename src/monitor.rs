@@ -13,8 +13,15 @@ use crate::{
     service,
 };
 
+const EXAMPLES: &str = "Examples:
+  # Then open http://127.0.0.1:9441/
+  loadline monitor
+  # With rights in these namespaces only
+  loadline monitor -n shop,mail";
+
 /// Serve every autoscaler's figures and reasons to Prometheus, and on a page
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// Where to serve the page, /metrics, /healthz and /readyz; there is no login
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:9441")]

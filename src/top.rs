@@ -18,8 +18,15 @@ use crate::{
     settings,
 };
 
+const EXAMPLES: &str = "Examples:
+  # Every pod in a namespace
+  loadline top -n shop
+  # The pods that one HPA looks at
+  loadline top hpa/web";
+
 /// Show what pods use against their requests and limits, and what their autoscalers make of it
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// A pod, an HPA or a workload; KIND/NAME works too [default: all in the namespace]
     name: Option<String>,

@@ -11,10 +11,13 @@ use loadline_simulate::{
 
 use crate::simulate::{output, study, value};
 
-const EXAMPLES: &str = "\
-Examples:
-  loadline tune web -n shop --prometheus http://localhost:9090 --since 14d --report web.html
-  loadline tune -f web.yaml --load requests.csv --pod-capacity 3000 --max-overload 0.1%";
+const EXAMPLES: &str = "Examples:
+  # On an HPA's own past
+  loadline tune web -n shop --prometheus http://localhost:9090 \\
+    --since 14d --report web.html
+  # On a load from a file
+  loadline tune -f web.yaml --load requests.csv \\
+    --pod-capacity 3000 --max-overload 0.1%";
 
 /// Search for the cheapest settings that keep up with a load
 #[derive(clap::Args)]

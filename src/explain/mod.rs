@@ -21,13 +21,21 @@ use crate::{
 };
 
 const EXAMPLES: &str = "Examples:
-  loadline explain web -n shop       one HPA, on the cluster that kubectl would use
-  loadline explain deploy/web        the HPAs of a workload
-  loadline explain -A                every HPA, with a WHY column
-  loadline explain -f manifests.yaml manifests, or the output of kubectl get -o yaml
-  pbpaste | loadline explain -f -    whatever kubectl printed, prose and all
+  # One HPA, on the cluster that kubectl would use
+  loadline explain web -n shop
+  # The HPAs of a workload
+  loadline explain deploy/web
+  # Every HPA, with a WHY column
+  loadline explain -A
+  # Manifests, or the output of kubectl get -o yaml
+  loadline explain -f manifests.yaml
+  # Whatever kubectl printed, prose and all
+  pbpaste | loadline explain -f -
 
-Exit status: 0 if nothing at or above --fail-on was found, 1 if something was, 2 if the job could not be done.";
+Exit status:
+  0  Nothing at or above --fail-on was found
+  1  Something was
+  2  The job could not be done";
 
 /// Tell why an autoscaler is or isn't scaling
 #[derive(clap::Args)]

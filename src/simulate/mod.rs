@@ -17,10 +17,13 @@ use rayon::prelude::*;
 /// One for each letter that names them.
 const MOST_ALTERNATIVES: usize = 26;
 
-const EXAMPLES: &str = "\
-Examples:
+const EXAMPLES: &str = "Examples:
+  # An HPA's own past
   loadline simulate web -n shop --prometheus http://localhost:9090
-  loadline simulate -f web.yaml --load requests.csv --pod-capacity 3000 --set target=70 --set target=70,min=4
+  # Other settings, side by side
+  loadline simulate -f web.yaml --load requests.csv \\
+    --pod-capacity 3000 --set target=70 --set target=70,min=4
+  # A made-up load, with the reason for each change
   loadline simulate -f web.yaml --shape spike --startup 2m --events";
 
 /// Replay a load through the autoscaling algorithm
