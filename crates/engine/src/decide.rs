@@ -3,14 +3,41 @@
 use jiff::Timestamp;
 
 use crate::{
-    Bound, Decision, History, Metric, Scale, SelectorFault, Settings, Snapshot, Source, Spec, Step, evaluate::Inputs,
-    limit::limit,
+    Bound, Decision, Facts, History, Metric, Options, SelectorFault, Settings, Snapshot, Source, Spec, Step,
+    evaluate::Inputs, limit::limit,
 };
 
 /// What the controller does for one autoscaler at `now`.
 ///
 /// To run it repeatedly, pass each decision to [`History::record`] and each write to [`History::record_scale`].
 pub fn decide(spec: &Spec, settings: &Settings, snapshot: &Snapshot, history: &History, now: Timestamp) -> Decision {
+    follow_metrics(spec, settings, snapshot, history, now, Options::none(), Facts::none())
+}
+
+/// [`decide`] under an autoscaler's options. With no option and no unusual fact, the two agree.
+pub fn decide_with(
+    spec: &Spec,
+    settings: &Settings,
+    snapshot: &Snapshot,
+    history: &History,
+    now: Timestamp,
+    options: &Options,
+    facts: &Facts,
+) -> Decision {
+    let mut decision = follow_metrics(spec, settings, snapshot, history, now, options, facts);
+    decision.overrule(spec, options, facts, now);
+    decision
+}
+
+fn follow_metrics(
+    spec: &Spec,
+    settings: &Settings,
+    snapshot: &Snapshot,
+    history: &History,
+    now: Timestamp,
+    options: &Options,
+    facts: &Facts,
+) -> Decision {
     let scale = match &snapshot.scale {
         Ok(scale) => scale,
         Err(error) => {
@@ -18,12 +45,14 @@ pub fn decide(spec: &Spec, settings: &Settings, snapshot: &Snapshot, history: &H
         }
     };
     let current = scale.replicas;
-    if let Some((desired, step)) = shortcut(spec, settings, scale) {
+    let inputs = Inputs { spec, settings, snapshot, scale, now, options, facts };
+    if let Some((desired, step)) = shortcut(&inputs) {
         return Decision { current, desired, steps: vec![step] };
     }
 
     let mut steps = Vec::with_capacity(spec.metrics.len() + 3);
-    let Some(proposal) = propose(&Inputs { spec, settings, snapshot, scale, now }, &mut steps) else {
+    inputs.note_measuring(&mut steps);
+    let Some(proposal) = propose(&inputs, &mut steps) else {
         return Decision { current, desired: current, steps };
     };
 
@@ -40,7 +69,11 @@ pub fn decide(spec: &Spec, settings: &Settings, snapshot: &Snapshot, history: &H
 }
 
 /// The cases that are settled before any metric is read.
-fn shortcut(spec: &Spec, settings: &Settings, scale: &Scale) -> Option<(i32, Step)> {
+fn shortcut(inputs: &Inputs<'_>) -> Option<(i32, Step)> {
+    let Inputs { spec, settings, scale, facts, .. } = *inputs;
+    if let Some(why) = &facts.spec_fault {
+        return Some((scale.replicas, Step::SpecInvalid { why: why.clone() }));
+    }
     if scale.replicas == 0 && spec.min_replicas != 0 {
         return Some((0, Step::Disabled));
     }
@@ -50,8 +83,9 @@ fn shortcut(spec: &Spec, settings: &Settings, scale: &Scale) -> Option<(i32, Ste
     if scale.replicas < spec.min_replicas {
         return Some((spec.min_replicas, Step::OutOfBounds { bound: Bound::MinReplicas }));
     }
-    let noticed =
-        |fault: &&SelectorFault| settings.version.since(26) || !matches!(fault, SelectorFault::Ambiguous { .. });
+    let noticed = |fault: &&SelectorFault| {
+        !matches!(fault, SelectorFault::Ambiguous { .. }) || (settings.version.since(26) && !inputs.may_share_pods())
+    };
     scale.selector_fault.as_ref().filter(noticed).map(|fault| (scale.replicas, Step::SelectorUnusable(fault.clone())))
 }
 
@@ -78,10 +112,16 @@ fn propose(inputs: &Inputs<'_>, steps: &mut Vec<Step>) -> Option<i32> {
         match inputs.measure(index, metric) {
             Ok(measured) => {
                 let evaluation = measured.into_evaluation(index);
-                if highest.is_none_or(|(replicas, _)| replicas == 0 || evaluation.proposal > replicas) {
-                    highest = Some((evaluation.proposal, index));
+                let is_surge = inputs.is_surge(&evaluation);
+                let proposal = if is_surge { inputs.scale.replicas } else { evaluation.proposal };
+                if highest.is_none_or(|(replicas, _)| replicas == 0 || proposal > replicas) {
+                    highest = Some((proposal, index));
                 }
+                steps.extend(inputs.note_warm_up(&evaluation));
                 steps.push(Step::Metric(evaluation));
+                if is_surge {
+                    steps.push(Step::RolloutGuarded { metric: index, replicas: proposal });
+                }
             }
             Err(failure) => {
                 failed += 1;

@@ -1,8 +1,9 @@
 //! A decision as data: the count, and each step that led to it.
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{Direction, Goal, Name, SelectorFault};
+use crate::{Direction, Goal, Name, OptionFault, SelectorFault};
 
 /// The outcome of one reconcile.
 #[derive(Clone, Debug, PartialEq)]
@@ -15,7 +16,7 @@ pub struct Decision {
     pub steps: Vec<Step>,
 }
 
-/// One step of a decision.
+/// One step of a decision. Where nothing is said to follow, the steps of [`Options`](crate::Options) still may.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "step", rename_all = "camelCase", rename_all_fields = "camelCase")]
 #[allow(missing_docs)]
@@ -40,6 +41,36 @@ pub enum Step {
     Stabilized { direction: Direction, replicas: i32 },
     /// A bound or a rate limit cut the move short.
     Limited { bound: Bound, replicas: i32 },
+    /// An Autoscaler's spec would not be accepted in a HorizontalPodAutoscaler. Nothing follows.
+    SpecInvalid { why: String },
+    /// The autoscaler has a period of its own.
+    SyncPeriod { seconds: f64 },
+    /// So many of the selected pods are not the target's.
+    OwnPodsOnly { left_out: usize },
+    /// These containers were found and left out.
+    ContainersSkipped { containers: Vec<Name> },
+    /// Utilization is a share of limits.
+    AgainstLimits,
+    /// A metric sets aside so many pods for being within their warm-up.
+    WarmUp { metric: usize, pods: u64 },
+    /// A metric's proposal came from a rollout's extra pods, and gives way to the present count.
+    RolloutGuarded { metric: usize, replicas: i32 },
+    /// A metric is failing, but not yet for long enough.
+    FallbackPending { since: Timestamp, due: Timestamp, replicas: i32 },
+    /// A metric has failed for long enough. `raised` says whether the count would have been lower.
+    Fallback { since: Timestamp, replicas: i32, raised: bool },
+    /// A window of the schedule is open. `raised` says whether the count would have been lower.
+    Scheduled { replicas: i32, raised: bool },
+    /// An annotation can't be understood.
+    InvalidOption(OptionFault),
+    /// The count is held because of an invalid option.
+    Withheld { wanted: i32 },
+    /// The count is held by a pause.
+    Paused { until: Option<Timestamp>, wanted: i32 },
+    /// The count is left alone in a dry run.
+    DryRun { wanted: i32 },
+    /// The count is left to the HorizontalPodAutoscaler of that name.
+    StandingDown { rival: Name, wanted: i32 },
 }
 
 /// What can cut a move short.
@@ -123,6 +154,10 @@ pub enum Exclusion {
     NotReady,
     /// CPU only: its sample began before it became ready.
     WarmingUp,
+    /// With `own-pods-only`: the target does not own it.
+    NotOwned,
+    /// With `warm-up`: it started too recently.
+    WithinWarmUp,
 }
 
 /// How the controller treats a pod.
@@ -167,15 +202,22 @@ pub enum Failure {
     NoReadyPods,
     /// With safeguards: an Object or External value is too old.
     Stale,
+    /// With `against-limits`: a counted container has no limit.
+    MissingLimit { pod: Name, container: Name },
+    /// With `skip-containers`: none of a pod's containers is left.
+    AllContainersSkipped { pod: Name },
+    /// With `warm-up`: every pod that has a sample started too recently.
+    AllWarmingUp,
 }
 
 impl Exclusion {
     /// How such a pod is treated.
     pub fn group(self) -> Group {
         match self {
-            Self::Terminating | Self::Failed => Group::Ignored,
+            Self::Terminating | Self::Failed | Self::NotOwned => Group::Ignored,
             Self::Pending | Self::NotReady | Self::WarmingUp => Group::Unready,
-            Self::NoSample => Group::Missing,
+            // It serves its share of the load, so a scale-down must not take it to be spare.
+            Self::NoSample | Self::WithinWarmUp => Group::Missing,
         }
     }
 }
@@ -215,17 +257,28 @@ impl Decision {
     /// The bound or rate limit that set the count, if one did.
     pub fn bound(&self) -> Option<Bound> {
         self.steps.iter().find_map(|step| match step {
-            Step::Limited { bound, .. } | Step::OutOfBounds { bound } => Some(*bound),
+            Step::Limited { bound, .. } | Step::OutOfBounds { bound } if self.raised().is_none() => Some(*bound),
             _ => None,
         })
     }
 
     /// Whether the reconcile ended in an error, leaving the target alone.
     pub fn failed(&self) -> bool {
-        matches!(
-            self.steps.last(),
-            Some(Step::ScaleUnreadable { .. } | Step::SelectorUnusable(_) | Step::Undecided { .. })
-        )
+        self.desired == self.current && self.setback().is_some_and(|step| *step != Step::Disabled)
+    }
+
+    /// The step that kept the metrics from making a proposal, unless that was a bound.
+    pub(crate) fn setback(&self) -> Option<&Step> {
+        self.steps.iter().find(|step| {
+            matches!(
+                step,
+                Step::ScaleUnreadable { .. }
+                    | Step::SpecInvalid { .. }
+                    | Step::Disabled
+                    | Step::SelectorUnusable(_)
+                    | Step::Undecided { .. }
+            )
+        })
     }
 
     fn proposed(&self) -> Option<(i32, usize)> {

@@ -49,6 +49,10 @@ impl History {
 
     /// Remembers a decision made at `now`.
     pub fn record(&mut self, spec: &Spec, settings: &Settings, decision: &Decision, now: Timestamp) {
+        // Someone else is setting the count. Starting afresh afterwards holds theirs for a whole window.
+        if matches!(decision.held(), Some(Step::Paused { .. } | Step::StandingDown { .. })) {
+            return self.recommendations.clear();
+        }
         if self.recommendations.is_empty() && !matches!(decision.steps.first(), Some(Step::ScaleUnreadable { .. })) {
             self.recommendations.push(Recommendation::just_before(decision.current, now));
         }

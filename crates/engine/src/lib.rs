@@ -5,7 +5,7 @@
 //! ```
 //!
 //! [`decide`] does what the stock controller does in one reconcile, to the last rounding, and returns its reasoning
-//! as [`Step`]s. It has no clock and no I/O.
+//! as [`Step`]s. It has no clock and no I/O. [`decide_with`] does the same under an autoscaler's [`Options`].
 
 #![warn(missing_docs)]
 
@@ -17,6 +17,7 @@ mod go;
 mod history;
 mod limit;
 mod message;
+pub mod options;
 mod pod;
 mod quantity;
 mod report;
@@ -27,9 +28,10 @@ mod snapshot;
 mod thresholds;
 
 pub use api::*;
-pub use decide::decide;
+pub use decide::{decide, decide_with};
 pub use decision::*;
 pub use history::{History, Recommendation, ScaleEvent};
+pub use options::{Facts, Fallback, Lineage, OptionFault, OptionName, Options, Pause, Problem, Schedule, Skip};
 pub use pod::*;
 pub use quantity::{Format, Quantity, QuantityError};
 pub use report::{Event, Report};
@@ -37,7 +39,7 @@ pub use safeguards::Safeguards;
 pub use selector::{LabelSelector, Labels, Operator, Requirement, Selector, SelectorError};
 pub use settings::{Gates, Settings, Version, VersionError};
 pub use snapshot::*;
-pub use thresholds::{Thresholds, thresholds};
+pub use thresholds::{Thresholds, thresholds, thresholds_with};
 
 /// A short string, such as a name or a label, that usually needs no allocation.
 pub type Name = compact_str::CompactString;

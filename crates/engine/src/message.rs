@@ -109,6 +109,11 @@ impl Wording<'_> {
             Failure::ZeroRequests => "no metrics returned matched known pods".into(),
             Failure::Implausible => format!("a value of {name} is negative, not a number or too large"),
             Failure::NoReadyPods => format!("no pod is ready, so {name} cannot be turned into a replica count"),
+            Failure::MissingLimit { pod, container } => {
+                format!("missing limit for {name} in container {container} of Pod {pod}")
+            }
+            Failure::AllContainersSkipped { pod } => format!("every container of Pod {pod} is skipped"),
+            Failure::AllWarmingUp => "every pod is within its warm-up".into(),
             Failure::Stale => format!("the latest value of {name} is too old"),
             Failure::NoTarget if source.resource().is_some() => "invalid resource metric source: neither an average \
                  utilization target nor an average value (usage) target was set"

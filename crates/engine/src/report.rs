@@ -58,10 +58,23 @@ impl Report<'_> {
     pub fn status(&self, previous: &Status, now: Timestamp) -> Status {
         let decision = self.decision;
         let mut status = previous.clone();
-        for condition in self.condition_changes() {
-            status.set_condition(condition, now);
+        let changes = self.condition_changes();
+        let is_blind = matches!(decision.steps.first(), Some(Step::ScaleUnreadable { .. }));
+        status.conditions.retain(|old| {
+            let is_unknown = is_blind && old.kind == Condition::METRICS_FAILING;
+            let is_over =
+                old.is_passing() || ["StandingDown", "ScheduledMinimum", "FallbackActive"].contains(&&*old.reason);
+            !is_over || is_unknown || changes.iter().any(|new| new.kind == old.kind)
+        });
+        let failing_since = decision.steps.iter().find_map(|step| match step {
+            Step::Fallback { since, .. } | Step::FallbackPending { since, .. } => Some(*since),
+            _ => None,
+        });
+        for condition in changes {
+            let since = failing_since.filter(|_| condition.kind == Condition::METRICS_FAILING);
+            status.set_condition(condition, since.map_or(now, |since| since.min(now)));
         }
-        if matches!(decision.steps.first(), Some(Step::ScaleUnreadable { .. })) {
+        if is_blind {
             return status;
         }
         let succeeded = !decision.failed() && self.write_error.is_none();
@@ -69,8 +82,8 @@ impl Report<'_> {
         if succeeded || self.settings.version.since(27) {
             status.current_metrics = self.current_metrics();
         }
-        if succeeded {
-            status.desired_replicas = decision.desired;
+        if succeeded || decision.held().is_some() {
+            status.desired_replicas = decision.wanted();
             if decision.desired != decision.current {
                 status.last_scale_time = Some(now);
             }
@@ -92,6 +105,8 @@ impl Report<'_> {
                     };
                     events.extend([warning(reason, message.clone()), warning("FailedComputeMetricsReplicas", message)]);
                 }
+                Step::SpecInvalid { why } => events.push(warning("InvalidSpec", why.clone())),
+                Step::MetricFailed { failure: Failure::AllWarmingUp, .. } => {}
                 Step::MetricFailed { metric, failure } => {
                     events.extend(
                         self.wording(*metric).map(|words| warning(&words.failure_reason(), words.error(failure))),
@@ -106,6 +121,7 @@ impl Report<'_> {
                 _ => {}
             }
         }
+        events.extend(self.decision.option_events());
         if self.decision.desired != self.decision.current {
             let message = format!("New size: {}; reason: {}", self.decision.desired, self.rescale_reason());
             events.push(match self.write_error {
@@ -126,7 +142,8 @@ impl Report<'_> {
         let decision = self.decision;
         if let Some(Step::ScaleUnreadable { error }) = decision.steps.first() {
             let message = format!("the HPA controller was unable to get the target's current scale: {error}");
-            return vec![condition("AbleToScale", false, "FailedGetScale", message)];
+            return [vec![condition("AbleToScale", false, "FailedGetScale", message)], decision.option_conditions()]
+                .concat();
         }
         let got_scale = "the HPA controller was able to get the target's current scale";
         let mut changes = vec![condition("AbleToScale", true, "SucceededGetScale", got_scale)];
@@ -134,6 +151,10 @@ impl Report<'_> {
         if decision.proposal().is_some() {
             changes.extend([stabilization(decision.stabilized()), scaling_limited(decision.bound())]);
         }
+        // The last word on a type must be its only one, or its time would move in every reconcile.
+        let overruling = decision.option_conditions();
+        changes.retain(|stock| overruling.iter().all(|own| own.kind != stock.kind));
+        changes.extend(overruling);
         if let Some(error) = self.write_error {
             let message = format!("the HPA controller was unable to update the target scale: {error}");
             changes.push(condition("AbleToScale", false, "FailedUpdateScale", message));
@@ -146,15 +167,21 @@ impl Report<'_> {
 
     fn scaling_active(&self) -> Option<Condition> {
         let inactive = |reason: &str, message: String| condition("ScalingActive", false, reason, message);
-        Some(match self.decision.steps.last()? {
-            Step::Disabled => {
+        Some(match self.decision.setback() {
+            Some(Step::SpecInvalid { why }) => inactive("InvalidSpec", why.clone()),
+            Some(Step::Undecided { .. })
+                if self.first_failure().is_none() && self.decision.failures().next().is_some() =>
+            {
+                inactive("WarmingUp", "every pod is within its warm-up".into())
+            }
+            Some(Step::Disabled) => {
                 inactive("ScalingDisabled", "scaling is disabled since the replica count of the target is zero".into())
             }
-            Step::SelectorUnusable(fault) => {
+            Some(Step::SelectorUnusable(fault)) => {
                 let (reason, message) = selector_fault(fault);
                 inactive(reason, message)
             }
-            Step::Undecided { .. } => {
+            Some(Step::Undecided { .. }) => {
                 let (words, failure) = self.first_failure()?;
                 let message = format!("the HPA was unable to compute the replica count: {}", words.error(failure));
                 inactive(&words.failure_reason(), message)
@@ -169,6 +196,9 @@ impl Report<'_> {
 
     /// It follows the raw proposal, so it can contradict the move.
     fn rescale_reason(&self) -> String {
+        if let Some(reason) = self.decision.raise_reason() {
+            return reason;
+        }
         let current = self.decision.current;
         match self.decision.proposal() {
             None if self.decision.desired < current => "Current number of replicas above Spec.MaxReplicas".into(),
@@ -204,11 +234,13 @@ impl Report<'_> {
     }
 
     fn deciding(&self) -> Option<String> {
-        self.wording(self.decision.deciding()?.metric).map(|words| words.description())
+        let description = self.wording(self.decision.deciding()?.metric)?.description();
+        let of_limits = self.decision.steps.contains(&Step::AgainstLimits);
+        Some(if of_limits { description.replace("percentage of request", "percentage of limit") } else { description })
     }
 
     fn first_failure(&self) -> Option<(Wording<'_>, &Failure)> {
-        let (metric, failure) = self.decision.failures().next()?;
+        let (metric, failure) = self.decision.failures().find(|(_, failure)| **failure != Failure::AllWarmingUp)?;
         Some((self.wording(metric)?, failure))
     }
 
@@ -221,7 +253,7 @@ impl Report<'_> {
     }
 }
 
-fn condition(kind: &str, holds: bool, reason: &str, message: impl Into<String>) -> Condition {
+pub(crate) fn condition(kind: &str, holds: bool, reason: &str, message: impl Into<String>) -> Condition {
     Condition {
         kind: kind.into(),
         status: holds.into(),

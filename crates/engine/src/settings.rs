@@ -125,6 +125,17 @@ impl Settings {
             safeguards: None,
         }
     }
+
+    /// These settings for an object of the Autoscaler kind. No API server trims its spec and no stock controller runs
+    /// it, so on every server it has `behavior`, a tolerance for each direction, scaling to zero and the safeguards.
+    pub fn for_autoscaler_kind(&self) -> Self {
+        Self {
+            version: self.version.max(Version::DEFAULT),
+            gates: Gates { configurable_tolerance: true, pod_level_resources: true, scale_to_zero: true },
+            safeguards: Some(self.safeguards.unwrap_or_default()),
+            ..self.clone()
+        }
+    }
 }
 
 impl Default for Settings {

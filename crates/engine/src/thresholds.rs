@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::{Settings, Snapshot, Spec, evaluate::Inputs};
+use crate::{Facts, Options, Settings, Snapshot, Spec, evaluate::Inputs};
 
 /// Where one metric starts to want another count, in the unit of its [`Goal`](crate::Goal).
 ///
@@ -21,8 +21,20 @@ pub struct Thresholds {
 
 /// The thresholds of each metric that can be computed, found by asking the engine about other loads on the same pods.
 pub fn thresholds(spec: &Spec, settings: &Settings, snapshot: &Snapshot, now: Timestamp) -> Vec<Thresholds> {
+    thresholds_with(spec, settings, snapshot, now, Options::none(), Facts::none())
+}
+
+/// [`thresholds`] for the pods and containers that an autoscaler's options count.
+pub fn thresholds_with(
+    spec: &Spec,
+    settings: &Settings,
+    snapshot: &Snapshot,
+    now: Timestamp,
+    options: &Options,
+    facts: &Facts,
+) -> Vec<Thresholds> {
     let Ok(scale) = &snapshot.scale else { return Vec::new() };
-    let inputs = Inputs { spec, settings, snapshot, scale, now };
+    let inputs = Inputs { spec, settings, snapshot, scale, now, options, facts };
     let of_metric = |(index, metric)| {
         let measured = inputs.measure(index, metric).ok()?;
         let wants = |total| measured.outcome_at(total).proposal;

@@ -1,17 +1,13 @@
 //! Which pods' samples count.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
+use super::Inputs;
 use crate::{Exclusion, Phase, Pod, Sample, Settings, Truth};
 
 /// The pod's value, or why it is set aside.
-pub(super) fn admit(
-    pod: &Pod,
-    sample: Option<Sample>,
-    is_cpu: bool,
-    settings: &Settings,
-    now: Timestamp,
-) -> Result<i64, Exclusion> {
+pub(super) fn admit(pod: &Pod, sample: Option<Sample>, is_cpu: bool, inputs: &Inputs<'_>) -> Result<i64, Exclusion> {
+    let Inputs { settings, options, now, .. } = *inputs;
     match pod.phase {
         _ if pod.terminating => return Err(Exclusion::Terminating),
         Phase::Failed => return Err(Exclusion::Failed),
@@ -21,8 +17,17 @@ pub(super) fn admit(
     let sample = sample.filter(|sample| !settings.is_stale(sample.timestamp, now)).ok_or(Exclusion::NoSample)?;
     match is_cpu.then(|| start_up_exclusion(pod, sample, settings, now)).flatten() {
         Some(exclusion) => Err(exclusion),
+        None if options.warm_up.is_some_and(|warm_up| is_within(warm_up, pod, sample, now)) => {
+            Err(Exclusion::WithinWarmUp)
+        }
         None => Ok(sample.value),
     }
+}
+
+/// Whether any part of a sample's window lies in the pod's warm-up.
+fn is_within(warm_up: SignedDuration, pod: &Pod, sample: Sample, now: Timestamp) -> bool {
+    let taken = if sample.timestamp > Timestamp::UNIX_EPOCH { sample.timestamp.min(now) } else { now };
+    pod.start_time.is_some_and(|start| taken.duration_since(start).saturating_sub(sample.window) < warm_up)
 }
 
 /// CPU burnt while starting says nothing about load.

@@ -10,7 +10,8 @@ mod single;
 use jiff::Timestamp;
 
 use crate::{
-    Direction, Evaluation, Failure, Goal, Metric, Reading, Scale, SetAside, Settings, Snapshot, Spec, Verdict, Version,
+    Direction, Evaluation, Facts, Failure, Goal, Metric, Options, Reading, Scale, SetAside, Settings, Snapshot, Spec,
+    Verdict, Version,
 };
 
 pub(crate) struct Inputs<'a> {
@@ -19,6 +20,8 @@ pub(crate) struct Inputs<'a> {
     pub snapshot: &'a Snapshot,
     pub scale: &'a Scale,
     pub now: Timestamp,
+    pub options: &'a Options,
+    pub facts: &'a Facts,
 }
 
 pub(crate) struct Measured {

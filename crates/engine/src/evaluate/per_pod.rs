@@ -1,7 +1,7 @@
 //! Resource, ContainerResource and Pods metrics.
 
 use super::{Aim, Divisors, Inputs, Measured, Outcome, group::admit};
-use crate::{Failure, Group, Sample, SetAside, Source, TargetKind, Verdict, go, safeguards::sound_sum};
+use crate::{Exclusion, Failure, Group, Sample, SetAside, Source, TargetKind, Verdict, go, safeguards::sound_sum};
 
 /// The pods of one group, summed. Sums wrap, as the stock controller's do.
 #[derive(Clone, Copy, Default)]
@@ -36,8 +36,10 @@ pub(super) fn measure(
     listed: &[Option<Sample>],
     unlisted: &[i64],
 ) -> Result<Measured, Failure> {
-    let Inputs { settings, snapshot, now, .. } = *inputs;
-    if snapshot.pods.is_empty() {
+    let Inputs { settings, snapshot, options, .. } = *inputs;
+    // Nothing says whose an unlisted pod is.
+    let unlisted = if options.own_pods_only { &[] } else { unlisted };
+    if (0..snapshot.pods.len()).all(|index| inputs.is_foreign(index)) {
         return Err(Failure::NoPods);
     }
     let by_request = aim.goal.kind == TargetKind::Utilization;
@@ -50,8 +52,15 @@ pub(super) fn measure(
     let mut set_aside = Vec::new();
     let mut request_failure = None;
     for (index, member) in snapshot.pods.iter().enumerate() {
+        if inputs.is_foreign(index) {
+            set_aside.push(SetAside { index, pod: member.pod.name.clone(), reason: Exclusion::NotOwned });
+            continue;
+        }
+        if options.skips_all(&member.pod.spec, source, settings) {
+            return Err(Failure::AllContainersSkipped { pod: member.pod.name.clone() });
+        }
         // Even an ignored pod must have its requests.
-        let request = if by_request { member.pod.request(source, settings) } else { Ok(0) };
+        let request = if by_request { options.share(&member.pod, source, settings) } else { Ok(0) };
         let request = request.unwrap_or_else(|failure| {
             request_failure.get_or_insert(failure);
             0
@@ -59,7 +68,7 @@ pub(super) fn measure(
         let pods = i64::from(member.copies);
         let sum = Sum { pods, request: request.wrapping_mul(pods) };
         let sample = listed.get(index).copied().flatten();
-        match (admit(&member.pod, sample, is_cpu, settings, now), sample) {
+        match (admit(&member.pod, sample, is_cpu, inputs), sample) {
             (Ok(value), _) => {
                 total = total.wrapping_add(value.wrapping_mul(pods));
                 tally.ready = tally.ready.plus(sum);
@@ -82,6 +91,9 @@ pub(super) fn measure(
     }
 
     if tally.sampled().pods + tally.unlisted == 0 {
+        if set_aside.iter().any(|aside| aside.reason == Exclusion::WithinWarmUp) {
+            return Err(request_failure.unwrap_or(Failure::AllWarmingUp));
+        }
         return Err(request_failure.filter(|_| !aim.version.since(27)).unwrap_or(Failure::NoUsableSamples));
     }
     if let Some(failure) = request_failure {
@@ -92,8 +104,8 @@ pub(super) fn measure(
     }
     if settings.safeguards.is_some() {
         let copies = snapshot.pods.iter().map(|member| i64::from(member.copies));
-        let samples =
-            listed.iter().zip(copies).filter_map(|(sample, n)| Some((*sample)?.value.checked_mul(n).unwrap_or(-1)));
+        let own = listed.iter().zip(copies).enumerate().filter(|(index, _)| !inputs.is_foreign(*index));
+        let samples = own.filter_map(|(_, (sample, n))| Some((*sample)?.value.checked_mul(n).unwrap_or(-1)));
         let percent_fits =
             |sum: i64| sum.checked_mul(100).is_some_and(|sum| i32::try_from(divide(sum, tally.ready.request)).is_ok());
         let sum = sound_sum(samples.chain(unlisted.iter().copied()).chain([tally.stand_in]));

@@ -8,6 +8,8 @@ pub(super) struct Counts {
     status_replicas: i32,
     /// Whether overflow saturates instead of wrapping.
     saturates: bool,
+    /// Whether the level at zero replicas is the total, where the stock controller divides by zero.
+    minds_zero: bool,
 }
 
 pub(super) fn measure(inputs: &Inputs<'_>, source: &Source, aim: Aim, values: &[i64]) -> Result<Measured, Failure> {
@@ -29,11 +31,15 @@ pub(super) fn measure(inputs: &Inputs<'_>, source: &Source, aim: Aim, values: &[
         .try_fold(0_i64, |sum, value| Some(sum.wrapping_add(*value)).filter(|sum| *sum >= 0 || !saturates));
     let total = sum.unwrap_or(i64::MAX);
 
-    let pods = &inputs.snapshot.pods;
-    let serving_pods =
-        pods.iter().filter(|member| member.pod.is_serving()).map(|member| i64::from(member.copies)).sum();
-    let counts = Counts { serving_pods, status_replicas: inputs.scale.status_replicas, saturates };
-    if pods.is_empty() && matches!(counts.outcome(aim, total).verdict, Verdict::Scaled { .. }) {
+    let mut pods = inputs.snapshot.pods.iter().enumerate().filter(|(index, _)| !inputs.is_foreign(*index));
+    let serving = pods.clone().filter(|(_, member)| member.pod.is_serving());
+    let counts = Counts {
+        serving_pods: serving.map(|(_, member)| i64::from(member.copies)).sum(),
+        status_replicas: inputs.scale.status_replicas,
+        saturates,
+        minds_zero: inputs.settings.safeguards.is_some() && inputs.settings.gates.scale_to_zero,
+    };
+    if pods.next().is_none() && matches!(counts.outcome(aim, total).verdict, Verdict::Scaled { .. }) {
         return Err(Failure::NoPods);
     }
     Ok(Measured { total, aim, divisors: Divisors::Single(counts), set_aside: Vec::new() })
@@ -66,8 +72,8 @@ impl Counts {
             let wanted = (total as f64 / aim.goal.level as f64).ceil();
             (Verdict::Divided { total }, if self.saturates { wanted as i32 } else { go::to_i32(wanted) })
         };
-        let level =
-            if self.saturates && total == i64::MAX { total } else { go::to_i64((total as f64 / replicas).ceil()) };
+        let is_whole = (self.saturates && total == i64::MAX) || (self.minds_zero && self.status_replicas == 0);
+        let level = if is_whole { total } else { go::to_i64((total as f64 / replicas).ceil()) };
         Outcome { level, average: None, ratio, adjusted_ratio: None, verdict, proposal }
     }
 }

@@ -4,8 +4,10 @@
 
 mod limits;
 mod metrics;
+mod options;
 mod properties;
 mod quantity;
 mod scene;
+mod schedule;
 mod selector;
 mod status;

@@ -14,6 +14,8 @@ pub struct Scene {
     pub settings: Settings,
     pub snapshot: Snapshot,
     pub history: History,
+    pub options: Options,
+    pub facts: Facts,
 }
 
 pub fn ago(seconds: i64) -> Timestamp {
@@ -54,6 +56,8 @@ impl Scene {
                 readings: vec![Reading::PerPod { listed: usage.iter().map(sample).collect(), unlisted: Vec::new() }],
             },
             history: History::elapsed(),
+            options: Options::default(),
+            facts: Facts::default(),
         }
     }
 
@@ -102,8 +106,23 @@ impl Scene {
         self
     }
 
+    /// With one option, in place of any before it.
+    pub fn option(&self, name: &str, value: &str) -> Self {
+        Self { options: Options::parse([(format!("loadline.dev/{name}"), value)]), ..self.clone() }
+    }
+
     pub fn decide(&self) -> Decision {
-        decide(&self.spec, &self.settings, &self.snapshot, &self.history, NOW)
+        self.decide_at(NOW)
+    }
+
+    pub fn decide_at(&self, now: Timestamp) -> Decision {
+        let Self { spec, settings, snapshot, history, options, facts } = self;
+        let decision = decide_with(spec, settings, snapshot, history, now, options, facts);
+        if options.is_empty() && facts == Facts::none() {
+            // By their text, since a ratio may be NaN.
+            assert_eq!(format!("{decision:?}"), format!("{:?}", decide(spec, settings, snapshot, history, now)));
+        }
+        decision
     }
 
     pub fn proposal(&self) -> Option<i32> {

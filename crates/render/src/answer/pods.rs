@@ -86,6 +86,8 @@ pub(crate) fn treatment(exclusion: Option<Exclusion>) -> &'static str {
         Some(Exclusion::Terminating | Exclusion::Failed) => "no",
         Some(Exclusion::Pending | Exclusion::NotReady) => "as idle when going up: not ready",
         Some(Exclusion::WarmingUp) => "as idle when going up: sampled before it was ready",
+        Some(Exclusion::NotOwned) => "no: not the target's",
+        Some(Exclusion::WithinWarmUp) => "as idle when going up, as full when going down: warming up",
         Some(Exclusion::NoSample) => "as idle when going up, as full when going down: no sample",
     }
 }

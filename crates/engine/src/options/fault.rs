@@ -1,0 +1,142 @@
+//! The options' names, and what can be wrong with an annotation.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::{Name, Options};
+
+/// One of the options.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[allow(missing_docs)]
+pub enum OptionName {
+    DryRun,
+    Pause,
+    SyncPeriod,
+    OwnPodsOnly,
+    SkipContainers,
+    AgainstLimits,
+    WarmUp,
+    RolloutGuard,
+    Fallback,
+    Schedule,
+}
+
+/// An annotation that is meant for loadline and can't be understood.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct OptionFault {
+    /// Its whole key.
+    pub annotation: Name,
+    /// What is wrong with it.
+    #[serde(flatten)]
+    pub problem: Problem,
+}
+
+/// What is wrong with an annotation.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "problem", rename_all = "camelCase")]
+#[allow(missing_docs)]
+pub enum Problem {
+    /// No option has this name.
+    Unknown { meant: Option<OptionName> },
+    /// The option does not take this value. `why` continues a sentence that starts with the annotation.
+    Invalid { option: OptionName, why: String },
+}
+
+impl OptionName {
+    /// All ten.
+    pub const ALL: [Self; 10] = [
+        Self::DryRun,
+        Self::Pause,
+        Self::SyncPeriod,
+        Self::OwnPodsOnly,
+        Self::SkipContainers,
+        Self::AgainstLimits,
+        Self::WarmUp,
+        Self::RolloutGuard,
+        Self::Fallback,
+        Self::Schedule,
+    ];
+
+    /// Its name after [`Options::PREFIX`].
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::DryRun => "dry-run",
+            Self::Pause => "pause",
+            Self::SyncPeriod => "sync-period",
+            Self::OwnPodsOnly => "own-pods-only",
+            Self::SkipContainers => "skip-containers",
+            Self::AgainstLimits => "against-limits",
+            Self::WarmUp => "warm-up",
+            Self::RolloutGuard => "rollout-guard",
+            Self::Fallback => "fallback",
+            Self::Schedule => "schedule",
+        }
+    }
+
+    /// The option that an annotation's whole key names.
+    pub fn of(key: &str) -> Option<Self> {
+        let word = key.strip_prefix(Options::PREFIX)?;
+        Self::ALL.into_iter().find(|option| option.word() == word)
+    }
+
+    /// The option that a name is a misspelling of, or another word for.
+    pub(super) fn resembling(name: &str) -> Option<Self> {
+        let letters = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
+        let name = letters(name);
+        let distance = |option: &Self| strsim::osa_distance(&name, &letters(option.word()));
+        let nearest = Self::ALL.into_iter().min_by_key(distance).filter(|option| distance(option) <= 2);
+        nearest.or_else(|| Self::ALL.into_iter().find(|option| option.stems().iter().any(|stem| name.contains(stem))))
+    }
+
+    fn stems(self) -> &'static [&'static str] {
+        match self {
+            Self::DryRun => &["dry", "readonly", "observe", "shadow", "preview", "reportonly", "noop"],
+            Self::Pause => &["paus", "suspend", "freez", "frozen", "disable", "stop"],
+            Self::SyncPeriod => &["sync", "interval"],
+            Self::OwnPodsOnly => &["ownpod", "ownedpod"],
+            Self::SkipContainers => &["container", "sidecar"],
+            Self::AgainstLimits => &["limit"],
+            Self::WarmUp => &["warm"],
+            Self::RolloutGuard => &["rollout", "surge"],
+            Self::Fallback => &["fallback"],
+            Self::Schedule => &["schedul", "cron", "timezone"],
+        }
+    }
+}
+
+/// Its annotation.
+impl fmt::Display for OptionName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", Options::PREFIX, self.word())
+    }
+}
+
+impl OptionFault {
+    /// The option that it is about, or was probably meant to be.
+    pub fn option(&self) -> Option<OptionName> {
+        match self.problem {
+            Problem::Unknown { meant } => meant,
+            Problem::Invalid { option, .. } => Some(option),
+        }
+    }
+
+    /// Whether its author wanted the count left alone, so that it may not go up either.
+    pub fn holds_the_count(&self) -> bool {
+        matches!(self.option(), Some(OptionName::DryRun | OptionName::Pause))
+    }
+}
+
+impl fmt::Display for OptionFault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let annotation = &self.annotation;
+        match &self.problem {
+            Problem::Unknown { meant: Some(meant) } => {
+                write!(f, "{annotation} is not an option (did you mean {meant}?)")
+            }
+            Problem::Unknown { meant: None } => write!(f, "{annotation} is not an option"),
+            Problem::Invalid { why, .. } => write!(f, "{annotation} {why}"),
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! The options' own steps: what they changed in the measuring, and where they overrule the count.
+
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
+
+use super::{Facts, Fallback, OptionFault, Options};
+use crate::{Decision, Evaluation, Exclusion, Failure, Name, Spec, Step, TargetKind, Verdict, evaluate::Inputs};
+
+impl Inputs<'_> {
+    /// Whether the pod at an index is left out for not being the target's.
+    pub fn is_foreign(&self, pod: usize) -> bool {
+        self.options.own_pods_only && self.facts.foreign_pods.binary_search(&pod).is_ok()
+    }
+
+    /// Whether it does no harm that other autoscalers select the same pods.
+    pub fn may_share_pods(&self) -> bool {
+        let Self { options, facts, .. } = self;
+        options.dry_run || facts.rival.is_some() || (options.own_pods_only && facts.has_target_to_itself)
+    }
+
+    /// Whether a metric asks for more pods only because a rollout has added some.
+    pub fn is_surge(&self, evaluation: &Evaluation) -> bool {
+        let current = self.scale.replicas;
+        self.options.rollout_guard
+            && (self.facts.rolling_out || self.scale.status_replicas > current)
+            && (1..evaluation.proposal).contains(&current)
+            && (evaluation.ratio <= 1.0 || evaluation.verdict == Verdict::WithinTolerance)
+    }
+
+    /// Says how the options bear on what is about to be measured.
+    pub fn note_measuring(&self, steps: &mut Vec<Step>) {
+        let Self { options, spec, settings, snapshot, .. } = *self;
+        steps.extend(options.sync_period.map(|period| Step::SyncPeriod { seconds: period.as_secs_f64() }));
+        if options.own_pods_only {
+            steps.push(Step::OwnPodsOnly { left_out: self.facts.foreign_pods.len() });
+        }
+        if !options.skip_containers.is_empty() {
+            let mut skipped = BTreeSet::<&Name>::new();
+            for (_, member) in snapshot.pods.iter().enumerate().filter(|(index, _)| !self.is_foreign(*index)) {
+                for source in spec.metrics.iter().map(|metric| &metric.source) {
+                    let names = member.pod.spec.counted(source, settings).map(|container| &container.name);
+                    skipped.extend(names.filter(|name| options.skips(name, Some(&member.pod.spec), source, settings)));
+                }
+            }
+            steps.push(Step::ContainersSkipped { containers: skipped.into_iter().cloned().collect() });
+        }
+        let mut goals = spec.metrics.iter().filter_map(|metric| metric.goal(settings.version));
+        if options.against_limits && goals.any(|goal| goal.kind == TargetKind::Utilization) {
+            steps.push(Step::AgainstLimits);
+        }
+    }
+
+    /// Says how many pods a metric set aside for warming up.
+    pub fn note_warm_up(&self, evaluation: &Evaluation) -> Option<Step> {
+        self.options.warm_up?;
+        let warming = evaluation.set_aside.iter().filter(|aside| aside.reason == Exclusion::WithinWarmUp);
+        let pods: u64 =
+            warming.filter_map(|aside| self.snapshot.pods.get(aside.index)).map(|it| u64::from(it.copies)).sum();
+        (pods > 0).then_some(Step::WarmUp { metric: evaluation.metric, pods })
+    }
+}
+
+impl Decision {
+    /// Raises the count to the options' floors, then holds it where they forbid the move.
+    pub(crate) fn overrule(&mut self, spec: &Spec, options: &Options, facts: &Facts, now: Timestamp) {
+        // A target that was set to zero by hand stays there, as it does against `minReplicas`.
+        if !matches!(self.steps.first(), Some(Step::ScaleUnreadable { .. } | Step::SpecInvalid { .. } | Step::Disabled))
+        {
+            if let Some(fallback) = options.fallback.filter(|_| self.lacks_a_metric(spec)) {
+                self.fall_back(fallback, spec, facts.failing_since.map_or(now, |since| since.min(now)), now);
+            }
+            if let Some(minimum) = options.schedule.as_ref().and_then(|schedule| schedule.minimum_at(now)) {
+                let replicas = minimum.min(spec.max_replicas);
+                let raised = self.raise_to(replicas);
+                self.steps.push(Step::Scheduled { replicas, raised });
+            }
+        }
+
+        self.steps.extend(options.faults.iter().cloned().map(Step::InvalidOption));
+        let goes_down = self.desired < self.current;
+        if options.faults.iter().any(|fault: &OptionFault| goes_down || fault.holds_the_count()) {
+            self.hold(|wanted| Step::Withheld { wanted });
+        }
+        if let Some(pause) = options.pause_at(now) {
+            self.hold(|wanted| Step::Paused { until: pause.until, wanted });
+        }
+        if options.dry_run {
+            self.hold(|wanted| Step::DryRun { wanted });
+        } else if let Some(rival) = &facts.rival {
+            self.hold(|wanted| Step::StandingDown { rival: rival.clone(), wanted });
+        }
+    }
+
+    /// Pods that are warming up, or that are not there because the count is zero, are no outage.
+    fn lacks_a_metric(&self, spec: &Spec) -> bool {
+        let needs_pods = |metric: usize| spec.metrics.get(metric).is_some_and(|metric| metric.source.is_per_pod());
+        self.failures()
+            .any(|(metric, failure)| *failure != Failure::AllWarmingUp && !(self.current == 0 && needs_pods(metric)))
+    }
+
+    fn fall_back(&mut self, fallback: Fallback, spec: &Spec, since: Timestamp, now: Timestamp) {
+        let replicas = fallback.replicas.min(spec.max_replicas);
+        let due = since.checked_add(fallback.after).unwrap_or(Timestamp::MAX);
+        let step = match now < due {
+            true => Step::FallbackPending { since, due, replicas },
+            false => Step::Fallback { since, replicas, raised: self.raise_to(replicas) },
+        };
+        self.steps.push(step);
+    }
+
+    fn raise_to(&mut self, floor: i32) -> bool {
+        let is_below = self.desired < floor;
+        self.desired = self.desired.max(floor);
+        is_below
+    }
+
+    fn hold(&mut self, step: impl FnOnce(i32) -> Step) {
+        self.steps.push(step(self.desired));
+        self.desired = self.current;
+    }
+
+    /// The count that a dry run would have written; for any other decision, `desired`.
+    pub fn wanted(&self) -> i32 {
+        if let Some(Step::DryRun { wanted }) = self.steps.last() { *wanted } else { self.desired }
+    }
+
+    /// The step by which a fallback or a schedule set the count, if one did.
+    pub fn raised(&self) -> Option<&Step> {
+        let raises =
+            |step: &&Step| matches!(step, Step::Fallback { raised: true, .. } | Step::Scheduled { raised: true, .. });
+        self.steps.iter().rfind(raises)
+    }
+
+    /// The last step that forbids writing the count, if there is one.
+    pub fn held(&self) -> Option<&Step> {
+        self.steps.last().filter(|step| {
+            matches!(
+                step,
+                Step::Withheld { .. } | Step::Paused { .. } | Step::DryRun { .. } | Step::StandingDown { .. }
+            )
+        })
+    }
+}

@@ -1,0 +1,106 @@
+//! The conditions and events of the options' steps.
+
+use crate::{Condition, Decision, Event, Step, report::condition};
+
+impl Condition {
+    /// True during a pause.
+    pub const PAUSED: &str = "Paused";
+    /// True in a dry run.
+    pub const DRY_RUN: &str = "DryRun";
+    /// True while a HorizontalPodAutoscaler has the same target.
+    pub const STANDING_DOWN: &str = "StandingDown";
+    /// True while an option is misspelt or invalid.
+    pub const INVALID_OPTION: &str = "InvalidOption";
+    /// True, with a fallback, from the moment that a metric fails.
+    pub const METRICS_FAILING: &str = "MetricsFailing";
+    /// True while a window of the schedule is open.
+    pub const SCHEDULED: &str = "Scheduled";
+    /// The text of the Autoscaler kind's WHY column.
+    pub const SUMMARY: &str = "Summary";
+
+    /// Whether it is of a type that is there only while it holds.
+    pub(crate) fn is_passing(&self) -> bool {
+        [Self::PAUSED, Self::DRY_RUN, Self::STANDING_DOWN, Self::INVALID_OPTION, Self::METRICS_FAILING, Self::SCHEDULED]
+            .contains(&self.kind.as_str())
+    }
+}
+
+impl Decision {
+    /// Those of the options' own types, and those of the stock types that they replace.
+    pub(crate) fn option_conditions(&self) -> Vec<Condition> {
+        let mut conditions: Vec<Condition> = self.steps.iter().filter_map(|step| self.condition_of(step)).collect();
+        if let Some(message) = self.fault_message() {
+            conditions.push(condition(Condition::INVALID_OPTION, true, "InvalidOption", message));
+        }
+        let restate = |kind, holds, step| {
+            self.condition_of(step).map(|own: Condition| condition(kind, holds, &own.reason, own.message))
+        };
+        conditions.extend(self.raised().and_then(|step| restate("ScalingLimited", true, step)));
+        conditions.extend(self.held().and_then(|step| match step {
+            _ if matches!(self.steps.first(), Some(Step::ScaleUnreadable { .. })) => None,
+            Step::StandingDown { .. } => restate("ScalingActive", false, step),
+            Step::Withheld { .. } => Some(condition("AbleToScale", true, "InvalidOption", self.fault_message()?)),
+            _ => restate("AbleToScale", true, step),
+        }));
+        conditions
+    }
+
+    /// A pause and a dry run are no news until they keep the count from moving.
+    pub(crate) fn option_events(&self) -> impl Iterator<Item = Event> {
+        let event = |step: &Step| {
+            let warning = match step {
+                Step::Fallback { .. } | Step::StandingDown { .. } => true,
+                Step::Paused { wanted, .. } | Step::DryRun { wanted } if *wanted != self.current => false,
+                _ => return None,
+            };
+            self.condition_of(step).map(|Condition { reason, message, .. }| Event { warning, reason, message })
+        };
+        let fault =
+            self.fault_message().map(|message| Event { warning: true, reason: "InvalidOption".into(), message });
+        fault.into_iter().chain(self.steps.iter().filter_map(event))
+    }
+
+    /// Why a fallback or a schedule changed the count, for `SuccessfulRescale`.
+    pub(crate) fn raise_reason(&self) -> Option<String> {
+        self.condition_of(self.raised()?).map(|condition| condition.message)
+    }
+
+    fn condition_of(&self, step: &Step) -> Option<Condition> {
+        let (kind, reason, message) = match step {
+            Step::Paused { until: None, .. } => (Condition::PAUSED, "Paused", "paused".into()),
+            Step::Paused { until: Some(until), .. } => (Condition::PAUSED, "Paused", format!("paused until {until}")),
+            Step::DryRun { wanted } => {
+                let action = if *wanted == self.current { "keep" } else { "scale to" };
+                (Condition::DRY_RUN, "DryRun", format!("dry run: would {action} {wanted}"))
+            }
+            Step::StandingDown { rival, .. } => {
+                let message = format!("standing down: HorizontalPodAutoscaler {rival} has the same target");
+                (Condition::STANDING_DOWN, "StandingDown", message)
+            }
+            Step::Scheduled { replicas, .. } => {
+                (Condition::SCHEDULED, "ScheduledMinimum", format!("the schedule asks for at least {replicas}"))
+            }
+            Step::FallbackPending { due, replicas, .. } => {
+                let message = format!("a metric is failing: falling back to {replicas} at {due:.0}");
+                (Condition::METRICS_FAILING, "FallbackPending", message)
+            }
+            Step::Fallback { replicas, .. } => {
+                let message = format!("a metric is failing: the fallback asks for at least {replicas}");
+                (Condition::METRICS_FAILING, "FallbackActive", message)
+            }
+            _ => return None,
+        };
+        Some(condition(kind, true, reason, message))
+    }
+
+    fn fault_message(&self) -> Option<String> {
+        let mut faults = self.steps.iter().filter_map(|step| match step {
+            Step::InvalidOption(fault) => Some(fault),
+            _ => None,
+        });
+        let worst = faults.clone().find(|fault| fault.holds_the_count()).or_else(|| faults.clone().next())?;
+        let effect = if worst.holds_the_count() { "the count is held" } else { "nothing is scaled down" };
+        let others = faults.nth(1).map(|_| format!(", and {} more can't be read", faults.count() + 1));
+        Some(format!("{worst}{}; until that is mended, {effect}", others.unwrap_or_default()))
+    }
+}
