@@ -1,4 +1,5 @@
-# Prometheus alert rules for `loadline monitor` and `loadline control`. prometheus-rule.yaml repeats them.
+# Generated from deploy/chart by `scripts/generate-deploy`.
+# Prometheus alert rules for `loadline monitor` and `loadline control`.
 #
 # Links go to the pages that loadline serves. Set the external label `loadline_url` to the address at which people
 # reach those; without it, the address that Prometheus scrapes is used.

@@ -1,12 +1,17 @@
-# For Prometheus Operator: the groups of alerts.yaml. Add the labels that your Prometheus's ruleSelector asks for.
+# Generated from deploy/chart by `scripts/generate-deploy`.
+# For Prometheus Operator. Add the labels that your Prometheus's ruleSelector asks for.
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata:
   name: loadline
-  namespace: kube-system
+  namespace: "kube-system"
   labels:
     app.kubernetes.io/name: loadline
 spec:
+  # Prometheus alert rules for `loadline monitor` and `loadline control`.
+  #
+  # Links go to the pages that loadline serves. Set the external label `loadline_url` to the address at which people
+  # reach those; without it, the address that Prometheus scrapes is used.
   groups:
     - name: loadline
       rules:

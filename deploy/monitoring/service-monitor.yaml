@@ -1,10 +1,11 @@
-# For Prometheus Operator: scrapes each Service that has this label and a port named `http`.
-# Add the labels that your Prometheus's serviceMonitorSelector asks for.
+# Generated from deploy/chart by `scripts/generate-deploy`.
+# For Prometheus Operator. Add the labels that your Prometheus's serviceMonitorSelector asks for.
+# Scrapes each Service that has this label and a port named `http`.
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor
 metadata:
   name: loadline
-  namespace: kube-system
+  namespace: "kube-system"
   labels:
     app.kubernetes.io/name: loadline
 spec:

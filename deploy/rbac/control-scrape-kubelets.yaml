@@ -1,4 +1,5 @@
-# What `loadline control --scrape-kubelets` needs beside control.yaml. Its tests run under these rules.
+# Generated from deploy/chart by `scripts/generate-deploy`.
+# What `loadline control --scrape-kubelets` needs beside control.yaml.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -22,4 +23,4 @@ roleRef:
 subjects:
   - kind: ServiceAccount
     name: loadline-control
-    namespace: kube-system
+    namespace: "kube-system"

@@ -1,9 +1,10 @@
-# Everything that `loadline control` needs, and nothing more. Its tests run under these rules.
+# Generated from deploy/chart by `scripts/generate-deploy`.
+# What `loadline control` needs, for HPAs and Autoscalers alike.
 apiVersion: v1
 kind: ServiceAccount
 metadata:
   name: loadline-control
-  namespace: kube-system
+  namespace: "kube-system"
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -13,16 +14,16 @@ rules:
   - apiGroups: [autoscaling]
     resources: [horizontalpodautoscalers]
     verbs: [list, watch]
-  - apiGroups: [autoscaling]
-    resources: [horizontalpodautoscalers/status]
-    verbs: [patch]
+  - apiGroups: [loadline.dev]
+    resources: [autoscalers]
+    verbs: [get, list, watch]
   - apiGroups: ["*"]
     resources: ["*/scale"]
-    verbs: [get, update]
+    verbs: [get]
   - apiGroups: [""]
     resources: [pods]
     verbs: [list, watch]
-  # These two rules are optional: without them, each target's /scale is read at every decision.
+  # These two rules are optional: without them, each target's /scale is read every time.
   - apiGroups: [apps]
     resources: [deployments, replicasets, statefulsets]
     verbs: [list, watch]
@@ -38,6 +39,15 @@ rules:
   - apiGroups: [external.metrics.k8s.io]
     resources: ["*"]
     verbs: [list]
+  - apiGroups: ["*"]
+    resources: ["*/scale"]
+    verbs: [update]
+  - apiGroups: [autoscaling]
+    resources: [horizontalpodautoscalers/status]
+    verbs: [patch]
+  - apiGroups: [loadline.dev]
+    resources: [autoscalers/status]
+    verbs: [update, patch]
   - apiGroups: [""]
     resources: [events]
     verbs: [create, patch]
@@ -53,19 +63,20 @@ roleRef:
 subjects:
   - kind: ServiceAccount
     name: loadline-control
-    namespace: kube-system
+    namespace: "kube-system"
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: loadline-control
-  namespace: kube-system
+  namespace: "kube-system"
 rules:
   # Kubernetes cannot limit `create` to a name.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [create]
-  # With a choice of namespaces the Lease has another name, which is logged at start: list it here.
+  # With a choice of namespaces and no --leader-elect-resource-name, the Lease has another name, which is logged at
+  # start: list it here.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     resourceNames: [loadline-control]
@@ -75,7 +86,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
   name: loadline-control
-  namespace: kube-system
+  namespace: "kube-system"
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
@@ -83,4 +94,4 @@ roleRef:
 subjects:
   - kind: ServiceAccount
     name: loadline-control
-    namespace: kube-system
+    namespace: "kube-system"

@@ -1,9 +1,10 @@
-# Everything that `loadline metrics-api` needs, and nothing more. Its tests run under these rules.
+# Generated from deploy/chart by `scripts/generate-deploy`.
+# What `loadline metrics-api` needs.
 apiVersion: v1
 kind: ServiceAccount
 metadata:
   name: loadline-metrics-api
-  namespace: kube-system
+  namespace: "kube-system"
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -24,6 +25,20 @@ rules:
     resources: [subjectaccessreviews]
     verbs: [create]
 ---
+# Whoever may view a namespace may read its figures, and the reasons for their gaps.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: loadline-metrics-reader
+  labels:
+    rbac.authorization.k8s.io/aggregate-to-admin: "true"
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+rules:
+  - apiGroups: [metrics.k8s.io]
+    resources: [nodes, pods]
+    verbs: [get, list, watch]
+---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
@@ -35,7 +50,7 @@ roleRef:
 subjects:
   - kind: ServiceAccount
     name: loadline-metrics-api
-    namespace: kube-system
+    namespace: "kube-system"
 ---
 # Kubernetes' own role for reading the authorities behind the front proxy and users.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -50,18 +65,4 @@ roleRef:
 subjects:
   - kind: ServiceAccount
     name: loadline-metrics-api
-    namespace: kube-system
----
-# Whoever may view a namespace may read its figures, and the reasons for their gaps.
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata:
-  name: loadline-metrics-reader
-  labels:
-    rbac.authorization.k8s.io/aggregate-to-admin: "true"
-    rbac.authorization.k8s.io/aggregate-to-edit: "true"
-    rbac.authorization.k8s.io/aggregate-to-view: "true"
-rules:
-  - apiGroups: [metrics.k8s.io]
-    resources: [nodes, pods]
-    verbs: [get, list, watch]
+    namespace: "kube-system"

@@ -1,9 +1,10 @@
-# Everything that `loadline monitor` needs, all of it read-only. Its tests run under these rules.
+# Generated from deploy/chart by `scripts/generate-deploy`.
+# What `loadline monitor` needs, all of it read-only.
 apiVersion: v1
 kind: ServiceAccount
 metadata:
   name: loadline-monitor
-  namespace: kube-system
+  namespace: "kube-system"
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -13,20 +14,22 @@ rules:
   - apiGroups: [autoscaling]
     resources: [horizontalpodautoscalers]
     verbs: [list, watch]
+  - apiGroups: [loadline.dev]
+    resources: [autoscalers]
+    verbs: [get, list, watch]
   - apiGroups: ["*"]
     resources: ["*/scale"]
     verbs: [get]
   - apiGroups: [""]
     resources: [pods]
     verbs: [list, watch]
-  # These two rules are optional: without them, each target's /scale is read at every look.
+  # These two rules are optional: without them, each target's /scale is read every time.
   - apiGroups: [apps]
     resources: [deployments, replicasets, statefulsets]
     verbs: [list, watch]
   - apiGroups: [""]
     resources: [replicationcontrollers]
     verbs: [list, watch]
-  # Without these three, the figures that loadline works out itself are absent, and those of the status remain.
   - apiGroups: [metrics.k8s.io]
     resources: [pods]
     verbs: [list]
@@ -48,4 +51,4 @@ roleRef:
 subjects:
   - kind: ServiceAccount
     name: loadline-monitor
-    namespace: kube-system
+    namespace: "kube-system"

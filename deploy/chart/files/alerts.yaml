@@ -1,0 +1,64 @@
+# Prometheus alert rules for `loadline monitor` and `loadline control`.
+#
+# Links go to the pages that loadline serves. Set the external label `loadline_url` to the address at which people
+# reach those; without it, the address that Prometheus scrapes is used.
+groups:
+  - name: loadline
+    rules:
+      - alert: HPABlind
+        expr: loadline_hpa_blind and on (job, instance) loadline_monitor_stale == 0
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: '{{ $labels.namespace }}/{{ $labels.horizontalpodautoscaler }} cannot work out a replica count{{ with $labels.code }}: {{ . }}{{ end }}'
+          runbook_url: '{{ or $externalLabels.loadline_url (print "http://" $labels.instance) }}/causes/{{ $labels.code }}'
+          autoscaler_url: '{{ or $externalLabels.loadline_url (print "http://" $labels.instance) }}/hpas/{{ $labels.namespace }}/{{ $labels.horizontalpodautoscaler }}'
+
+      # An HPA whose minimum equals its maximum is pinned on purpose.
+      - alert: HPAMaxedOut
+        expr: |
+          loadline_hpa_limited{limit="max_replicas"}
+            and ignoring (limit) loadline_hpa_min_replicas < loadline_hpa_max_replicas
+            and on (job, instance) loadline_monitor_stale == 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: '{{ $labels.namespace }}/{{ $labels.horizontalpodautoscaler }} is at its maximum and wants more pods'
+          runbook_url: '{{ or $externalLabels.loadline_url (print "http://" $labels.instance) }}/causes/at-max-replicas'
+          autoscaler_url: '{{ or $externalLabels.loadline_url (print "http://" $labels.instance) }}/hpas/{{ $labels.namespace }}/{{ $labels.horizontalpodautoscaler }}'
+
+      # The finding already needs four turns within an hour.
+      - alert: HPAFlapping
+        expr: loadline_hpa_finding{code="flapping"} and on (job, instance) loadline_monitor_stale == 0
+        for: 5m
+        labels:
+          severity: info
+        annotations:
+          summary: '{{ $labels.namespace }}/{{ $labels.horizontalpodautoscaler }} keeps scaling up and down'
+          runbook_url: '{{ or $externalLabels.loadline_url (print "http://" $labels.instance) }}/causes/flapping'
+          autoscaler_url: '{{ or $externalLabels.loadline_url (print "http://" $labels.instance) }}/hpas/{{ $labels.namespace }}/{{ $labels.horizontalpodautoscaler }}'
+
+      # One alert, however many HPAs it hits.
+      - alert: HPAControllerStalled
+        expr: |
+          count without (namespace, horizontalpodautoscaler) (
+            loadline_hpa_stalled or max without (code, severity) (loadline_hpa_finding{code="never-reconciled"})
+          ) and on (job, instance) loadline_monitor_stale == 0
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: 'The HPA controller is not looking after {{ $value }} of its autoscalers'
+          runbook_url: '{{ or $externalLabels.loadline_url (print "http://" $labels.instance) }}/causes/controller-stalled'
+          autoscaler_url: '{{ or $externalLabels.loadline_url (print "http://" $labels.instance) }}/?health=error'
+
+      - alert: LoadlineStale
+        expr: loadline_monitor_stale == 1
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: 'loadline cannot follow the cluster, so its other alerts are off'
+          runbook_url: '{{ or $externalLabels.loadline_url (print "http://" $labels.instance) }}/'

@@ -1,0 +1,18 @@
+{{- if .Values.control.enabled }}
+{{- $values := .Values.control }}
+{{- $args := list "--listen=0.0.0.0:9440" (print "--leader-elect-resource-namespace=" .Release.Namespace) }}
+{{- if has "autoscalers" $values.manage }}
+{{- $args = append $args (print "--manage=" (join "," $values.manage)) }}
+{{- end }}
+{{- with $values.namespaces }}
+{{- $args = append $args (print "--namespace=" (join "," .)) }}
+{{- end }}
+{{- /* A choice of namespaces would give the Lease a name that the Role does not list. */}}
+{{- if or $values.namespaces $values.extraArgs }}
+{{- $args = append $args "--leader-elect-resource-name=loadline-control" }}
+{{- end }}
+{{- if $values.scrapeKubelets }}
+{{- $args = concat $args (list "--scrape-kubelets") (include "loadline.kubeletArgs" $values | splitList " " | compact) }}
+{{- end }}
+{{- include "loadline.workload" (dict "root" . "command" "control" "values" $values "args" $args "scheme" "http" "port" 9440 "servicePort" 9440) }}
+{{- end }}

@@ -1,0 +1,12 @@
+{{- if .Values.monitor.enabled }}
+{{- $name := "loadline-monitor" }}
+{{ include "loadline.account" (dict "root" . "name" $name) }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ $name }}
+rules:
+  {{- include "loadline.readRules" . | nindent 2 }}
+{{- include "loadline.bind" (dict "root" . "name" $name "account" $name "namespaces" .Values.monitor.namespaces) }}
+{{- end }}

@@ -1,0 +1,78 @@
+image:
+  # Required. No image is published: build one from the Containerfile, push it to your registry, and name it here.
+  repository: ""
+  # By default the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+# Serves every autoscaler's figures and reasons to Prometheus, and on a page. It only reads.
+monitor:
+  enabled: true
+  replicas: 1
+  # The namespaces to look at, and to have rights in. Empty means all.
+  namespaces: []
+  # Further flags, such as --horizontal-pod-autoscaler-tolerance=0.05.
+  extraArgs: []
+  resources:
+    requests: {cpu: 20m, memory: 64Mi}
+    limits: {memory: 512Mi}
+
+# Is the autoscaler. It may change the replica count of any workload in its namespaces.
+control:
+  enabled: false
+  # `autoscalers` is loadline's own kind, and is safe beside the stock controller.
+  # Add `hpas` only where you can turn that controller off.
+  manage: [autoscalers]
+  # Installs the Autoscaler kind when it is managed. Uninstalling leaves it, and so your objects.
+  installCRD: true
+  # Reads CPU and memory from the kubelets, with no metrics API.
+  scrapeKubelets: false
+  replicas: 2
+  namespaces: []
+  extraArgs: []
+  resources:
+    requests: {cpu: 50m, memory: 64Mi}
+    limits: {memory: 512Mi}
+
+# Serves metrics.k8s.io in metrics-server's place. Remove that first: a cluster has room for one.
+metricsApi:
+  enabled: false
+  replicas: 2
+  # A kubernetes.io/tls Secret for loadline-metrics-api.NAMESPACE.svc, and the authority behind it in PEM.
+  # Without them it makes a certificate of its own, which the API server does not check.
+  tlsSecret: ""
+  caBundle: ""
+  extraArgs: []
+  resources:
+    requests: {cpu: 50m, memory: 64Mi}
+    limits: {memory: 512Mi}
+
+# For Prometheus Operator. `labels` are those that your Prometheus selects by.
+serviceMonitor:
+  enabled: false
+  labels: {}
+  interval: 30s
+prometheusRule:
+  enabled: false
+  labels: {}
+
+# A ConfigMap, labelled for the sidecar with which Grafana's chart loads dashboards.
+dashboard:
+  enabled: false
+  labels: {grafana_dashboard: "1"}
+
+# The pages of monitor and control have no login. This lets only the peers in `from` reach them.
+networkPolicy:
+  enabled: false
+  from: []
+
+# For every pod. On OpenShift, which picks the user itself, set runAsUser and runAsGroup to null.
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 65532
+  runAsGroup: 65532
+podAnnotations: {}
+priorityClassName: ""
+nodeSelector: {kubernetes.io/os: linux}
+tolerations: []
