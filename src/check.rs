@@ -2,6 +2,7 @@
 
 use std::{
     io::{self, IsTerminal},
+    mem::ManuallyDrop,
     path::{Path, PathBuf},
     process::ExitCode,
 };
@@ -91,7 +92,9 @@ impl Args {
             return self.preview(files, &options, &judgements);
         }
         if !self.fix {
-            return self.conclude(&loadline_check::check(&files, &options), &[]);
+            // The process is about to end, which frees all this at once.
+            let files = ManuallyDrop::new(files);
+            return self.conclude(&ManuallyDrop::new(loadline_check::check(&files, &options)), &[]);
         }
         if let Some(stream) = files.iter().find(|file| file.is_stream()) {
             bail!("--fix can't write to {}; give it files, or use --diff", stream.name);

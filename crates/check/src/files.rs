@@ -2,22 +2,25 @@
 
 use std::{
     borrow::Cow,
-    collections::HashMap,
+    ffi::OsString,
     fs,
     io::{self, Read},
     path::{Path, PathBuf},
-    sync::Arc,
+    sync::{Arc, mpsc},
 };
 
+use ignore::{DirEntry, WalkBuilder, WalkState};
 use loadline_yaml::{DecodeError, Text, limits};
 use rayon::prelude::*;
 
-use crate::{Problem, Reason, Skip, kustomize};
+use crate::{HashMap, Problem, Reason, Skip, kustomize};
 
 const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
 const NEVER_ENTERED: [&str; 2] = [".git", "node_modules"];
 /// How much of an oversized file is read to tell whether it matters.
 const SAMPLE_BYTES: u64 = 1 << 16;
+/// Most files are smaller, and are read at one go without asking for their size.
+const USUAL_BYTES: usize = 1 << 13;
 
 /// One file, or a stream.
 #[derive(Clone, Debug, Default)]
@@ -38,7 +41,7 @@ pub struct File {
 #[derive(Clone, Debug, Default)]
 pub struct Files {
     files: Vec<File>,
-    by_path: HashMap<PathBuf, usize>,
+    by_path: HashMap<OsString, usize>,
     by_name: HashMap<Arc<str>, usize>,
     pub(crate) skipped: Vec<Skip>,
     pub(crate) problems: Vec<Problem>,
@@ -69,6 +72,9 @@ impl Files {
             }
         }
         let loaded: Vec<_> = found.into_par_iter().map(File::load).collect();
+        files.files.reserve(loaded.len());
+        files.by_path.reserve(loaded.len());
+        files.by_name.reserve(loaded.len());
         loaded.into_iter().for_each(|file| files.add(file));
         Ok(files)
     }
@@ -93,7 +99,7 @@ impl Files {
     }
 
     pub(crate) fn at(&self, path: &Path) -> Option<&File> {
-        self.files.get(*self.by_path.get(path)?)
+        self.files.get(*self.by_path.get(path.as_os_str())?)
     }
 
     /// A file that a kustomization names, whether or not it was asked about.
@@ -109,9 +115,9 @@ impl Files {
 
     fn add(&mut self, file: Result<File, Problem>) {
         match file {
-            Ok(file) if self.by_path.contains_key(&file.path) || self.by_name.contains_key(&file.name) => {}
+            Ok(file) if self.by_path.contains_key(file.path.as_os_str()) || self.by_name.contains_key(&file.name) => {}
             Ok(file) => {
-                self.by_path.extend((!file.is_stream()).then(|| (file.path.clone(), self.files.len())));
+                self.by_path.extend((!file.is_stream()).then(|| (file.path.clone().into(), self.files.len())));
                 self.by_name.insert(file.name.clone(), self.files.len());
                 self.files.push(file);
             }
@@ -120,31 +126,22 @@ impl Files {
     }
 
     fn walk(&mut self, folder: &Path, resolved: &Path, found: &mut Vec<File>) {
-        let first = found.len();
-        let mut links = Vec::new();
-        for entry in entries(folder) {
-            let entry = match entry {
-                Ok(entry) => entry,
-                Err(error) => {
-                    self.problems.push(Problem::of_file(&name_of(folder), error));
-                    continue;
-                }
-            };
+        let (mut entries, errors) = pick_from(folder, |entry| {
             let path = entry.path();
             if entry.path_is_symlink() && entry.depth() > 0 {
-                links.extend(path.canonicalize().map(|target| File::at(path, target)));
-            } else if entry.file_type().is_some_and(|kind| kind.is_file()) && may_be_manifest(path) {
-                found.push(File::at(path, resolved.join(path.strip_prefix(folder).unwrap_or(path))));
+                return Some((true, File::at(path, path.canonicalize().ok()?)));
             }
-        }
-        found.get_mut(first..).unwrap_or_default().sort_unstable_by(|a, b| a.name.cmp(&b.name));
+            (entry.file_type()?.is_file() && may_be_manifest(path))
+                .then(|| (false, File::at(path, resolved.join(path.strip_prefix(folder).unwrap_or(path)))))
+        });
+        self.problems.extend(errors.iter().map(|error| Problem::of_file(&name_of(folder), error)));
         // Links come last, so that a file is known by its own name if it has one here.
-        links.sort_unstable_by(|a, b| a.name.cmp(&b.name));
-        for link in links {
-            if link.path.is_file() && may_be_manifest(Path::new(&*link.name)) {
-                found.push(link);
-            } else if link.path.is_dir() && !link.path.starts_with(resolved) {
-                self.skipped.push(Skip { source: link.name, line: None, reason: Reason::LinkedFolder });
+        entries.par_sort_unstable_by(|(a_is_link, a), (b_is_link, b)| (a_is_link, &a.name).cmp(&(b_is_link, &b.name)));
+        for (is_link, file) in entries {
+            if !is_link || (file.path.is_file() && may_be_manifest(Path::new(&*file.name))) {
+                found.push(file);
+            } else if file.path.is_dir() && !file.path.starts_with(resolved) {
+                self.skipped.push(Skip { source: file.name, line: None, reason: Reason::LinkedFolder });
             }
         }
     }
@@ -166,12 +163,12 @@ impl File {
 
     fn load(self) -> Result<Self, Problem> {
         let read = || {
-            if fs::metadata(&self.path)?.len() <= limits::INPUT_BYTES as u64 {
-                return Ok((fs::read(&self.path)?, true));
+            let (mut file, mut bytes) = (fs::File::open(&self.path)?, Vec::with_capacity(USUAL_BYTES));
+            let mut is_whole = ((&file).take(SAMPLE_BYTES).read_to_end(&mut bytes)? as u64) < SAMPLE_BYTES;
+            if !is_whole && file.metadata()?.len() <= limits::INPUT_BYTES as u64 {
+                is_whole = file.read_to_end(&mut bytes).map(|_| true)?;
             }
-            let mut sample = Vec::new();
-            fs::File::open(&self.path)?.take(SAMPLE_BYTES).read_to_end(&mut sample)?;
-            io::Result::Ok((sample, false))
+            io::Result::Ok((bytes, is_whole))
         };
         let (bytes, is_whole) = read().map_err(|error| Problem::of_file(&self.name, error))?;
         let file = self.holding(bytes)?;
@@ -196,13 +193,23 @@ impl File {
     }
 }
 
-/// What is in a folder and below it, except for what Git ignores. Links are not followed.
-pub(crate) fn entries(folder: &Path) -> ignore::Walk {
-    ignore::WalkBuilder::new(folder)
-        .hidden(false)
-        .require_git(false)
-        .filter_entry(|entry| !NEVER_ENTERED.iter().any(|name| entry.file_name() == *name))
-        .build()
+/// Picks, in no order, from what is in a folder and below it, except for what Git ignores. Links are not followed.
+pub(crate) fn pick_from<T: Send>(
+    folder: &Path,
+    pick: impl Fn(DirEntry) -> Option<T> + Sync,
+) -> (Vec<T>, Vec<ignore::Error>) {
+    let (sender, receiver) = mpsc::channel();
+    let mut walk = WalkBuilder::new(folder);
+    walk.hidden(false).require_git(false);
+    walk.filter_entry(|entry| !NEVER_ENTERED.iter().any(|name| entry.file_name() == *name));
+    walk.build_parallel().run(|| {
+        Box::new(|entry| {
+            _ = entry.map(&pick).transpose().map(|outcome| sender.send(outcome));
+            WalkState::Continue
+        })
+    });
+    let mut errors = Vec::new();
+    (receiver.try_iter().filter_map(|outcome| outcome.map_err(|error| errors.push(error)).ok()).collect(), errors)
 }
 
 pub(crate) fn may_be_manifest(path: &Path) -> bool {

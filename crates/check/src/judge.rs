@@ -1,6 +1,6 @@
 //! Runs the rules on an environment, and keeps only what its files can settle.
 
-use loadline_diagnose::{Certainty, Diagnosis, Examined, Finding, Severity, cause, examine};
+use loadline_diagnose::{Certainty, Diagnosis, Examined, Finding, Severity, cause};
 use loadline_engine::Reference;
 use loadline_evidence::{Case, Fact, Index, Meta, Proof};
 use rayon::prelude::*;
@@ -34,21 +34,22 @@ pub(crate) fn judge(environment: &Environment, files: &Files, options: &Options)
     }
     let index = Index::new(evidence, options.cluster.clone());
     let examine_one = |hpa| {
-        let Examined { case, mut findings, needs } = examine(index.case(hpa));
+        let case = index.case(hpa);
+        let mut findings = loadline_diagnose::findings(&case);
         findings.retain_mut(|finding| temper(finding, &case, environment));
         let found = findings.len();
         findings.retain(|finding| !options.ignored.contains(&finding.code) && !is_ignored(finding.code, &case));
         let remarks = (found - findings.len(), notes(&case, &findings));
-        (Examined { case, findings, needs }, remarks)
+        ((!findings.is_empty()).then(|| Box::new(Examined { case, findings, needs: Vec::new() })), remarks)
     };
     let is_asked = |meta: &Meta| environment.overlay.as_ref().is_none_or(|overlay| overlay.is_asked(meta, files));
     let subjects = evidence.autoscalers.par_iter().filter(|hpa| {
         let target = || index.workload(&hpa.meta.namespace, &hpa.spec.scale_target_ref);
         !hpa.bystander && (is_asked(&hpa.meta) || target().is_some_and(|target| is_asked(&target.meta)))
     });
-    let (mut examined, remarks): (Vec<Examined<'_>>, Vec<(usize, Vec<String>)>) = subjects.map(examine_one).unzip();
+    let (examined, remarks): (Vec<_>, Vec<(usize, Vec<String>)>) = subjects.map(examine_one).unzip();
     let autoscalers = examined.len();
-    examined.retain(|examined| !examined.findings.is_empty());
+    let examined = examined.into_iter().flatten().map(|examined| *examined).collect();
     let mut findings = Diagnosis::merge(&index, examined).findings;
     if let Some(overlay) = &environment.overlay {
         findings.iter_mut().for_each(|finding| overlay.relocate(finding));

@@ -25,6 +25,9 @@ pub use judge::IGNORE_ANNOTATION;
 use rayon::prelude::*;
 pub use report::{Problem, Reason, Report, Skip};
 
+type HashMap<K, V> = std::collections::HashMap<K, V, foldhash::fast::RandomState>;
+type HashSet<T> = std::collections::HashSet<T, foldhash::fast::RandomState>;
+
 /// What to check for.
 #[derive(Clone, Debug, Default)]
 pub struct Options {

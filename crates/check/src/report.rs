@@ -91,6 +91,14 @@ impl Problem {
 }
 
 impl Report {
+    /// Adds what was counted, skipped and remarked on in reading a part of the files.
+    pub(crate) fn take_in(&mut self, part: Self) {
+        self.objects += part.objects;
+        self.skipped.extend(part.skipped);
+        self.problems.extend(part.problems);
+        self.notes.extend(part.notes);
+    }
+
     /// Takes in the environments' verdicts. A fault in a file that several of them share is reported once.
     pub(crate) fn conclude(&mut self, verdicts: Vec<Verdict>) {
         let mut ranked: Vec<(Severity, Finding)> = Vec::new();

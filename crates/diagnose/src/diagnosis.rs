@@ -34,17 +34,22 @@ pub struct Examined<'a> {
     pub needs: Vec<Need>,
 }
 
-/// Checks one autoscaler for every cause.
+/// Checks one autoscaler for every cause, and tells what else would be worth seeing.
 pub fn examine(case: Case<'_>) -> Examined<'_> {
+    let findings = findings(&case);
+    Examined { needs: needs(&case, &findings), findings, case }
+}
+
+/// One autoscaler's findings, root cause first.
+pub fn findings(case: &Case<'_>) -> Vec<Finding> {
     let mut findings: Vec<Finding> =
-        causes().filter_map(|cause| Some((cause.check)(&case)?.of(cause, &case.hpa.meta))).collect();
-    give_way(&case, &mut findings);
+        causes().filter_map(|cause| Some((cause.check)(case)?.of(cause, &case.hpa.meta))).collect();
+    give_way(case, &mut findings);
     let metas = [Some(&case.hpa.meta), case.target.present().map(|target| &target.meta)];
     if metas.iter().flatten().any(|meta| meta.origin.guess.is_some()) {
         findings.iter_mut().for_each(|finding| finding.certainty = finding.certainty.lowered());
     }
-    let findings = rank(findings);
-    Examined { needs: needs(&case, &findings), findings, case }
+    rank(findings)
 }
 
 fn give_way(case: &Case<'_>, findings: &mut Vec<Finding>) {

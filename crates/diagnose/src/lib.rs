@@ -19,6 +19,6 @@ pub mod words;
 
 pub use cause::{Cause, Symptom};
 pub use causes::{GROUPS, cause, causes};
-pub use diagnosis::{Diagnosis, Examined, examine};
+pub use diagnosis::{Diagnosis, Examined, examine, findings};
 pub use finding::{Certainty, Edit, Finding, Fix, Severity};
 pub use needs::Need;

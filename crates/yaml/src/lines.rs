@@ -5,12 +5,13 @@ use std::iter;
 use crate::Span;
 
 /// Characters are counted ahead of time in blocks of this many bytes, so that a long line is never counted twice.
-const BLOCK: usize = 512;
+const BLOCK: usize = 128;
 
 /// An index of a text's lines, which end in LF, CRLF or CR.
 #[derive(Clone, Debug, Default)]
 pub struct Lines {
     starts: Vec<u32>,
+    /// Empty for ASCII, in which each byte is a character.
     characters_before_block: Vec<u32>,
 }
 
@@ -23,7 +24,7 @@ impl Lines {
         });
         Lines {
             starts: line_starts(text).map(|start| u32::try_from(start).unwrap_or(u32::MAX)).collect(),
-            characters_before_block: iter::once(0).chain(counts).collect(),
+            characters_before_block: if text.is_ascii() { Vec::new() } else { iter::once(0).chain(counts).collect() },
         }
     }
 
@@ -46,7 +47,7 @@ impl Lines {
         let offset = text.len().min(offset as usize);
         let block = offset / BLOCK;
         let rest = text.as_bytes().get(block * BLOCK..offset).unwrap_or_default();
-        self.characters_before_block.get(block).map_or(0, |before| before.saturating_add(characters(rest)))
+        self.characters_before_block.get(block).map_or(offset as u32, |before| before.saturating_add(characters(rest)))
     }
 }
 

@@ -108,11 +108,13 @@ impl Value {
 
 impl Node {
     /// The value of a key. A null value counts as absent, as it does to the API server.
+    #[inline]
     pub fn get(&self, key: &str) -> Option<&Node> {
         self.entry(key).map(|entry| &entry.node).filter(|node| !node.is_null())
     }
 
     /// A key with its value, even a null one.
+    #[inline]
     pub fn entry(&self, key: &str) -> Option<&Entry> {
         self.entries().iter().find(|entry| entry.key == key)
     }
@@ -126,14 +128,19 @@ impl Node {
     ///
     /// A key that holds dots or brackets is written as a JSON string in brackets: `labels["app.kubernetes.io/name"]`.
     pub fn find(&self, path: &str) -> Option<&Node> {
-        self.walk(&path::steps(path)?).filter(|node| !node.is_null())
+        path::each_step(path).try_fold(self, |node, step| node.child(&step?)).filter(|node| !node.is_null())
     }
 
     pub(crate) fn walk(&self, steps: &[Step]) -> Option<&Node> {
-        steps.iter().try_fold(self, |node, step| match step {
-            Step::Key(key) => node.entry(key).map(|entry| &entry.node),
-            Step::Index(index) => node.items().get(*index),
-        })
+        steps.iter().try_fold(self, Node::child)
+    }
+
+    #[inline]
+    fn child(&self, step: &Step) -> Option<&Node> {
+        match step {
+            Step::Key(key) => self.entry(key).map(|entry| &entry.node),
+            Step::Index(index) => self.items().get(*index),
+        }
     }
 
     /// The value of a key, if it is a string.

@@ -1,6 +1,6 @@
 //! Paths such as `spec.metrics[0].resource` and `metadata.labels["app.kubernetes.io/name"]`.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, iter};
 
 /// One step down a tree.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -11,21 +11,28 @@ pub(crate) enum Step<'a> {
 
 /// The steps of a path, unless it is malformed. The empty path has none.
 pub(crate) fn steps(path: &str) -> Option<Vec<Step<'_>>> {
-    let mut steps = Vec::new();
+    each_step(path).collect()
+}
+
+/// The same one at a time, ending in `None` where the path is malformed.
+pub(crate) fn each_step(path: &str) -> impl Iterator<Item = Option<Step<'_>>> {
     let mut rest = path;
-    while !rest.is_empty() {
-        let (step, after) = match rest.strip_prefix('[') {
-            Some(inside) => bracketed(inside)?,
-            None => {
-                let name = if steps.is_empty() { rest } else { rest.strip_prefix('.')? };
-                let (key, after) = name.split_at(name.find(['.', '[']).unwrap_or(name.len()));
-                (Step::Key(key.into()), after)
-            }
+    iter::from_fn(move || {
+        let next = match rest.as_bytes().first()? {
+            b'[' => rest.get(1..).and_then(bracketed),
+            b'.' if rest.len() == path.len() => None,
+            _ if rest.len() == path.len() => named(rest),
+            _ => rest.strip_prefix('.').and_then(named),
         };
-        steps.push(step);
-        rest = after;
-    }
-    Some(steps)
+        rest = next.as_ref().map_or("", |(_, after)| after);
+        Some(next.map(|(step, _)| step))
+    })
+}
+
+#[inline]
+fn named(text: &str) -> Option<(Step<'_>, &str)> {
+    let length = text.bytes().position(|byte| matches!(byte, b'.' | b'[')).unwrap_or(text.len());
+    text.split_at_checked(length).map(|(key, after)| (Step::Key(key.into()), after))
 }
 
 fn bracketed(inside: &str) -> Option<(Step<'_>, &str)> {

@@ -6,7 +6,16 @@ use compact_str::CompactString;
 use crate::Value;
 
 /// The meaning of a scalar that has neither quotes nor a tag.
+#[inline]
 pub(crate) fn plain(text: &str) -> Value {
+    // Most are words that are longer than any with a meaning, or that start like none.
+    match text.as_bytes() {
+        [b'a'..=b'z', _, _, _, _, _, ..] | [b'a'..=b'e' | b'g'..=b'm' | b'p'..=b's', ..] => Value::String(text.into()),
+        _ => special(text),
+    }
+}
+
+fn special(text: &str) -> Value {
     match text {
         "" | "~" | "null" | "Null" | "NULL" => Value::Null,
         "y" | "Y" | "yes" | "Yes" | "YES" | "true" | "True" | "TRUE" | "on" | "On" | "ON" => Value::Bool(true),
@@ -73,6 +82,7 @@ fn integer(text: &str) -> Option<Value> {
 }
 
 /// The string that kubectl makes of a key. Null, lists and maps cannot be keys.
+#[inline]
 pub(crate) fn key(value: Value) -> Option<CompactString> {
     match value {
         Value::String(text) => Some(text),

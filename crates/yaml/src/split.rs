@@ -1,8 +1,9 @@
 //! Cutting a text into documents. Like kubectl, this looks at lines and not at YAML, so a broken document cannot
 //! swallow the next.
 
-use std::iter;
+use std::{iter, sync::LazyLock};
 
+use memchr::memmem::Finder;
 use serde::de::IgnoredAny;
 
 use crate::lines::{first_line, line_starts, skip_comments};
@@ -44,7 +45,7 @@ pub(crate) fn marker(text: &str) -> Option<Marker> {
 
 /// What lies between markers. A marker that makes its section unreadable stays in it.
 fn sections(text: &str) -> impl Iterator<Item = Span> {
-    let cuts = line_starts(text).skip(1).filter(|&start| text.get(start..).and_then(marker).is_some());
+    let cuts = marked_lines(text).filter(|&start| text.get(start..).and_then(marker).is_some());
     let mut start = 0;
     cuts.chain([text.len()]).filter_map(move |end| {
         let section = without_bom(text.get(std::mem::replace(&mut start, end)..end)?);
@@ -58,6 +59,15 @@ fn sections(text: &str) -> impl Iterator<Item = Span> {
         };
         (!skip_comments(content).is_empty()).then(|| Span::new(end - kept.len(), end))
     })
+}
+
+/// Where lines after the first start with `---` or `...`. To search for those is quicker than to visit every line.
+fn marked_lines(text: &str) -> impl Iterator<Item = usize> {
+    static MARKS: LazyLock<[Finder<'_>; 2]> = LazyLock::new(|| ["---", "..."].map(Finder::new));
+    let bytes = text.as_bytes();
+    let [mut dashes, mut dots] = MARKS.each_ref().map(|mark| mark.find_iter(bytes).peekable());
+    iter::from_fn(move || dots.next_if(|dot| dashes.peek().is_none_or(|dash| dot < dash)).or_else(|| dashes.next()))
+        .filter(|at| matches!(bytes.get(at.wrapping_sub(1)), Some(b'\n' | b'\r')))
 }
 
 /// Files that were joined together bring their byte order marks along.

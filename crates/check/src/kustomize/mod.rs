@@ -9,7 +9,7 @@ mod patch;
 mod transform;
 
 use std::{
-    collections::{BTreeSet, HashMap, HashSet},
+    collections::BTreeSet,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -20,7 +20,7 @@ use loadline_yaml::{Node, edit::Change};
 use rayon::prelude::*;
 
 use self::bundle::Bundle;
-use crate::{Files, Report, environment::Environment, files};
+use crate::{Files, HashMap, HashSet, Report, environment::Environment, files};
 
 const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 /// Kustomize rewrites these, so the value that a finding proposes is not the one to put in the file.
@@ -55,7 +55,7 @@ pub(crate) fn environments(files: &Files, report: &mut Report) -> (Vec<Environme
     let included: HashSet<PathBuf> = known.par_iter().flat_map_iter(|path| includes(path, files)).collect();
     let roots = known.par_iter().filter(|path| !included.contains(*path));
     let builds: Vec<_> = roots.filter_map(|root| build::build(root, files)).collect();
-    let (mut environments, mut used) = (Vec::new(), HashSet::new());
+    let (mut environments, mut used) = (Vec::new(), HashSet::default());
     for mut build in builds.into_iter().filter(|build| build.used.iter().any(|path| files.at(path).is_some())) {
         // What was not asked about may be broken without failing the check.
         build.intake.problems.retain(|problem| build.overlay.is_asked || files.named(&problem.source).is_some());
@@ -71,11 +71,11 @@ pub(crate) fn environments(files: &Files, report: &mut Report) -> (Vec<Environme
 fn discover(files: &Files) -> BTreeSet<PathBuf> {
     let paths = files.iter().filter(|file| !file.is_stream()).map(|file| &file.path);
     let mut known: BTreeSet<PathBuf> = paths.clone().filter(|path| is_kustomization(path)).cloned().collect();
-    let mut folders = HashSet::new();
+    let mut folders = HashSet::default();
     for path in paths {
-        path.ancestors().skip(1).take_while(|folder| folders.insert(*folder)).for_each(drop);
+        path.ancestors().skip(1).take_while(|folder| folders.insert(folder.as_os_str())).for_each(drop);
     }
-    known.extend(folders.into_iter().filter_map(file_in));
+    known.par_extend(folders.into_par_iter().filter_map(|folder| file_in(Path::new(folder))));
     let here = Path::new(".").canonicalize().ok();
     let repository = |path: &PathBuf| {
         let root = path.ancestors().find(|folder| folder.join(".git").exists());
@@ -83,8 +83,8 @@ fn discover(files: &Files) -> BTreeSet<PathBuf> {
         root.or(here.as_deref().filter(is_project).filter(|here| here.parent().is_some())).map(Path::to_owned)
     };
     let repositories: BTreeSet<PathBuf> = known.iter().filter_map(repository).collect();
-    let entries = repositories.iter().flat_map(|root| files::entries(root).flatten());
-    known.extend(entries.map(ignore::DirEntry::into_path).filter(|path| is_kustomization(path)));
+    let pick = |entry: ignore::DirEntry| Some(entry.into_path()).filter(|path| is_kustomization(path));
+    known.extend(repositories.iter().flat_map(|root| files::pick_from(root, pick).0));
     known.iter().filter_map(|path| path.canonicalize().ok()).collect()
 }
 
@@ -103,7 +103,7 @@ fn resolve(kustomization: &Path, entry: &Node) -> Option<PathBuf> {
 
 /// Takes back the edits to objects that any overlay patches: the patch might stop fitting, and break the build.
 pub(crate) fn withhold_edits(environments: &[Environment], findings: &mut [Finding]) {
-    let mut patched = HashMap::new();
+    let mut patched = HashMap::default();
     for overlay in environments.iter().filter_map(|environment| environment.overlay.as_ref()) {
         patched
             .extend(overlay.patched.iter().filter_map(|start| Some((overlay.bundle.origin(*start)?, &overlay.name))));

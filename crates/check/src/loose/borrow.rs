@@ -1,15 +1,12 @@
 //! Finding an autoscaler's target in another environment.
 
-use std::{
-    cmp::Reverse,
-    collections::{HashMap, HashSet},
-};
+use std::cmp::Reverse;
 
 use loadline_evidence::{Autoscaler, Evidence, Workload};
 use rayon::prelude::*;
 
 use super::Site;
-use crate::environment::Environment;
+use crate::{HashMap, HashSet, environment::Environment};
 
 /// How many namesakes to each side of an environment, in the order of paths, are weighed.
 const REACH: usize = 32;
@@ -29,7 +26,7 @@ pub(super) fn targets(sites: &[Site], environments: &mut [Environment]) {
     if environments.len() < 2 {
         return;
     }
-    let mut catalogue = Catalogue { sites, workloads: HashMap::new(), autoscalers: HashMap::new() };
+    let mut catalogue = Catalogue { sites, workloads: HashMap::default(), autoscalers: HashMap::default() };
     for (index, Environment { evidence, .. }) in environments.iter().enumerate() {
         for workload in &evidence.workloads {
             catalogue.workloads.entry(&workload.meta.name).or_default().push((index, workload));
@@ -47,7 +44,7 @@ pub(super) fn targets(sites: &[Site], environments: &mut [Environment]) {
 impl Catalogue<'_> {
     fn loan(&self, borrower: usize, evidence: &Evidence) -> Evidence {
         let mut loan = Evidence::default();
-        let mut lent = HashSet::new();
+        let mut lent = HashSet::default();
         for hpa in &evidence.autoscalers {
             let Some((lender, target)) = self.closest(borrower, hpa) else { continue };
             if lender == borrower || !lent.insert(std::ptr::from_ref(target)) {

@@ -8,7 +8,7 @@ mod naming;
 mod sheet;
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
+    collections::{BTreeMap, BTreeSet, btree_map::Entry},
     path::{Path, PathBuf},
 };
 
@@ -16,7 +16,7 @@ use rayon::prelude::*;
 
 use self::sheet::Sheet;
 use crate::{
-    File, Files, Report,
+    File, Files, HashMap, HashSet, Report,
     environment::{Environment, Extent},
     files::may_be_manifest,
     intake::Intake,
@@ -32,30 +32,35 @@ struct Site {
 }
 
 pub(crate) fn environments(files: &Files, loose: &[&File], report: &mut Report) -> Vec<Environment> {
-    let folders: HashSet<&Path> = loose.iter().filter(|file| !file.is_stream()).map(|file| file.folder()).collect();
-    let overlays: HashSet<&Path> = folders.into_iter().filter(|folder| kustomize::file_in(folder).is_some()).collect();
-    let may_be_patch = |file: &File| overlays.contains(file.folder()) || naming::suggests_patch(&file.name);
-    let sheets: Vec<Sheet<'_>> = loose.par_iter().flat_map_iter(|file| sheet::read(file, may_be_patch(file))).collect();
-
-    let mut by_folder: BTreeMap<PathBuf, Vec<Sheet<'_>>> = BTreeMap::new();
-    let mut homes: HashMap<&Path, PathBuf> = HashMap::new();
-    for mut sheet in sheets {
-        sheet.intake.account(report);
-        let home = homes.entry(sheet.file.folder()).or_insert_with(|| naming::home(sheet.file.folder()));
-        by_folder.entry(home.clone()).or_default().push(sheet);
+    let mut by_home: BTreeMap<PathBuf, Vec<&[&File]>> = BTreeMap::new();
+    for neighbours in loose.chunk_by(|a, b| a.folder() == b.folder()) {
+        let home = neighbours.first().map(|file| naming::home(file.folder())).unwrap_or_default();
+        by_home.entry(home).or_default().push(neighbours);
     }
     // What lies above all the folders, such as /home/dev, names no stage.
-    let holds_all = |above: &&Path| by_folder.keys().all(|folder| folder.starts_with(above));
-    let top = by_folder.keys().next().and_then(|first| first.ancestors().find(holds_all)).map(Path::to_owned);
+    let holds_all = |above: &&Path| by_home.keys().all(|folder| folder.starts_with(above));
+    let top = by_home.keys().next().and_then(|first| first.ancestors().find(holds_all));
     let is_lone = files.iter().nth(1).is_none();
-    let of_folder = |(folder, sheets): (PathBuf, _)| {
-        let below = top.as_ref().and_then(|top| folder.strip_prefix(top).ok()).unwrap_or(&folder);
-        folder_environments(below, sheets, files, is_lone)
+    let of_home = |(home, groups): (&PathBuf, &Vec<&[&File]>)| {
+        let mut sheets: Vec<Sheet<'_>> = groups.iter().flat_map(|neighbours| read(neighbours)).collect();
+        let mut account = Report::default();
+        sheets.iter_mut().for_each(|sheet| sheet.intake.account(&mut account));
+        let below = top.and_then(|top| home.strip_prefix(top).ok()).unwrap_or(home);
+        (folder_environments(below, sheets, files, is_lone), account)
     };
-    let (sites, mut environments): (Vec<Site>, Vec<Environment>) =
-        by_folder.into_par_iter().flat_map_iter(of_folder).unzip();
+    let (environments, accounts): (Vec<_>, Vec<_>) = by_home.par_iter().map(of_home).unzip();
+    accounts.into_iter().for_each(|account| report.take_in(account));
+    let (sites, mut environments): (Vec<Site>, Vec<Environment>) = environments.into_iter().flatten().unzip();
     borrow::targets(&sites, &mut environments);
     environments
+}
+
+/// Reads files of one folder.
+fn read<'a>(neighbours: &[&'a File]) -> Vec<Sheet<'a>> {
+    let is_overlay = |file: &&File| !file.is_stream() && kustomize::file_in(file.folder()).is_some();
+    let in_overlay = neighbours.first().is_some_and(is_overlay);
+    let read = |file: &&'a File| sheet::read(file, in_overlay || naming::suggests_patch(&file.name));
+    neighbours.par_iter().flat_map_iter(read).collect()
 }
 
 fn folder_environments(
@@ -76,7 +81,10 @@ fn folder_environments(
     for sheet in sheets {
         let mut variant = sheet.words();
         variant.retain(|word| naming::stage(word).is_some() || telling.contains(word));
-        variants.entry(variant).or_default().append(sheet.intake);
+        match variants.entry(variant) {
+            Entry::Vacant(place) => _ = place.insert(sheet.intake),
+            Entry::Occupied(mut known) => known.get_mut().append(sheet.intake),
+        }
     }
     let in_folder = naming::words(&folder.to_string_lossy());
     let environment = |(variant, intake): (Vec<String>, Intake)| {
@@ -89,8 +97,8 @@ fn folder_environments(
 
 /// The words that tell apart the names of files which define the same object, as `eu` and `us` might.
 fn telling_words(sheets: &[Sheet<'_>]) -> HashSet<String> {
-    let mut firsts = HashMap::new();
-    let mut telling = HashSet::new();
+    let mut firsts = HashMap::default();
+    let mut telling = HashSet::default();
     for (index, sheet) in sheets.iter().enumerate().filter(|_| sheets.len() > 1) {
         for identity in sheet::identities(&sheet.intake) {
             let (first_index, first) = *firsts.entry(identity).or_insert((index, sheet));

@@ -1,6 +1,6 @@
 //! One file's objects.
 
-use std::{collections::HashSet, sync::LazyLock};
+use std::sync::LazyLock;
 
 use loadline_evidence::{Meta, Subject, read::Source};
 use loadline_yaml::{Lines, Reader, Span};
@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::naming;
 use crate::{
-    File, Reason, Skip,
+    File, HashSet, Reason, Skip,
     intake::{self, Intake},
     template,
 };
@@ -37,16 +37,18 @@ impl Sheet<'_> {
 pub(super) fn read(file: &File, may_be_patch: bool) -> Vec<Sheet<'_>> {
     let text = file.text.content.as_str();
     let (lines, reader, documents) = (Lines::new(text), Reader::new(text), loadline_yaml::split(text));
-    let source = Source::text(&file.name, text, &lines);
     let is_manifest = LazyLock::new(|| intake::looks_like_manifest(text));
     let read_batch = |documents: &[Span]| {
-        let mut intake = Intake::default();
+        // Each batch has its own copy of the name, or the threads would contend for its reference count.
+        let (source, mut intake) = (Source::text(&file.name, text, &lines), Intake::default());
         for document in documents {
             match reader.parse(*document) {
                 Ok(node) => intake.add(&node, &source, may_be_patch),
                 Err(error) => intake.refuse(&file.name, text, &error, *is_manifest),
             }
         }
+        intake.reader.evidence.autoscalers.shrink_to_fit();
+        intake.reader.evidence.workloads.shrink_to_fit();
         intake
     };
     let join = |mut first: Intake, second| {
@@ -64,8 +66,8 @@ pub(super) fn read(file: &File, may_be_patch: bool) -> Vec<Sheet<'_>> {
     } else if whole.objects == 0 && whole.problems.is_empty() && !whole.is_open {
         whole.skipped = vec![Skip { source: file.name.clone(), line: None, reason: Reason::NotKubernetes }];
     }
-    let mut seen = HashSet::new();
-    let has_repeats = identities(&whole).any(|identity| !seen.insert(identity));
+    let mut seen = HashSet::default();
+    let has_repeats = whole.objects > 1 && identities(&whole).any(|identity| !seen.insert(identity));
     let runs = if has_repeats { runs(documents.chunks(1).map(read_batch)) } else { vec![whole] };
     runs.into_iter().enumerate().map(|(run, intake)| Sheet { file, intake, run }).collect()
 }
@@ -82,7 +84,7 @@ pub(super) fn identities(intake: &Intake) -> impl Iterator<Item = (&str, &str, &
 
 /// Starts a new run at each document that repeats an object, as when several builds are joined.
 fn runs(documents: impl Iterator<Item = Intake>) -> Vec<Intake> {
-    let (mut runs, mut run, mut seen) = (Vec::new(), Intake::default(), HashSet::new());
+    let (mut runs, mut run, mut seen) = (Vec::new(), Intake::default(), HashSet::default());
     for document in documents {
         let own: Vec<String> = identities(&document).map(|identity| format!("{identity:?}")).collect();
         if own.iter().any(|identity| seen.contains(identity)) {

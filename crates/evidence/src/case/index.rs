@@ -118,7 +118,9 @@ impl<'a> Index<'a> {
                 .flat_map(|selector| index.pods.matching(selector, &hpa.meta.namespace));
             pods.map(move |pod| (pod.meta.name.as_str(), pod.meta.namespace.as_str(), hpa))
         };
-        index.autoscalers_by_pod = evidence.autoscalers.iter().flat_map(selected).collect();
+        if !evidence.pods.is_empty() {
+            index.autoscalers_by_pod = evidence.autoscalers.iter().flat_map(selected).collect();
+        }
         index
     }
 
@@ -135,12 +137,14 @@ impl<'a> Index<'a> {
 
     /// The workload that a reference means. A wrong API group does not hide it.
     pub fn workload(&self, namespace: &str, reference: &Reference) -> Option<&'a Workload> {
-        let of_kind = || {
-            self.workloads_named(&reference.name, namespace).filter(|w| w.kind.eq_ignore_ascii_case(&reference.kind))
+        let mut of_kind =
+            self.workloads_named(&reference.name, namespace).filter(|w| w.kind.eq_ignore_ascii_case(&reference.kind));
+        let first = of_kind.next()?;
+        let in_group = |workload: &&Workload| {
+            workload.api_version == reference.api_version || workload.reference().group() == reference.group()
         };
-        let first = of_kind().next()?;
-        let in_group = |workload: &&Workload| workload.reference().group() == reference.group();
-        of_kind().take_while(|workload| workload.meta.namespace == first.meta.namespace).find(in_group).or(Some(first))
+        let others = of_kind.take_while(|workload| workload.meta.namespace == first.meta.namespace);
+        [first].into_iter().chain(others).find(in_group).or(Some(first))
     }
 
     /// Workloads of any kind with this name. An empty namespace means all.

@@ -96,7 +96,7 @@ fn first_views<T: View>(views: &[T], manifests: Manifests) -> Vec<usize> {
                 .map(|(namespace, live)| (namespace, live || meta.is_live()));
         }
     }
-    let mut firsts = HashMap::with_capacity(views.len());
+    let mut firsts = HashMap::with_capacity_and_hasher(views.len(), foldhash::fast::RandomState::default());
     let mut first_of = |index, view| {
         let (kind, meta): (&str, &Meta) = (T::kind(view), T::meta(view));
         if meta.name.is_empty() {

@@ -9,7 +9,7 @@ use crate::{Autoscaler, Channel, Evidence, Form, Meta, Origin, Scope, Signal, Su
 /// Adds one for each that an event or the controller's log names and the input does not otherwise show.
 pub(super) fn add(evidence: &mut Evidence) {
     // In a cluster, or beside a whole listing, such an event is about an autoscaler that has since been deleted.
-    if evidence.collected_at.is_some() {
+    if evidence.collected_at.is_some() || evidence.signals.is_empty() {
         return;
     }
     let listings = evidence.listings.iter().filter(|listing| listing.kind == Subject::AUTOSCALER);

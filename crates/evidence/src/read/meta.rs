@@ -49,13 +49,18 @@ impl<'a> Source<'a> {
         Quote { source: self.name.clone(), line, text: text.into(), ..Quote::default() }
     }
 
+    /// Makes room for the fields of most objects, to spare growing it in steps.
+    pub(super) fn expect_fields(&self, origin: &mut Origin) {
+        origin.fields.reserve(if self.has_text() { 32 } else { 0 });
+    }
+
     /// Notes the place of the field at a path, if the object has it.
     pub(super) fn note(&self, origin: &mut Origin, object: &Node, path: &str) {
         if !self.has_text() {
             return;
         }
-        let entry = match path.rsplit_once('.') {
-            Some((parent, key)) => object.find(parent).and_then(|parent| parent.entry(key)),
+        let entry = match path.bytes().rposition(|byte| byte == b'.') {
+            Some(dot) => object.find(&path[..dot]).and_then(|parent| parent.entry(&path[dot + 1..])),
             None => object.entry(path),
         };
         origin.fields.extend(entry.map(|entry| (Name::from(path), self.field(entry, true))));
@@ -74,14 +79,17 @@ impl<'a> Source<'a> {
         let written = (self.text.filter(|_| is_scalar && key.end <= value.start))
             .and_then(|(text, _)| text.get(key.start as usize..value.end as usize))
             .filter(|written| {
-                !written.is_empty() && written.len() <= MAX_QUOTE_BYTES && !written.contains(['\n', '\r'])
+                !written.is_empty()
+                    && written.len() <= MAX_QUOTE_BYTES
+                    && memchr::memchr2(b'\n', b'\r', written.as_bytes()).is_none()
             });
-        let (text, mark) = match (written, entry.node.scalar_text().filter(|_| is_scalar)) {
-            (Some(written), _) => (written.to_owned(), (value.start - key.start, value.end - key.start)),
-            (None, Some(scalar)) if scalar.len() <= MAX_QUOTE_BYTES => {
-                (format!("{}: {scalar}", entry.key), (0, entry.key.len() as u32))
-            }
-            _ => (format!("{}:", entry.key), (0, entry.key.len() as u32)),
+        let retyped = || match entry.node.scalar_text().filter(|scalar| is_scalar && scalar.len() <= MAX_QUOTE_BYTES) {
+            Some(scalar) => [&entry.key, ": ", &scalar].concat(),
+            None => [&entry.key, ":"].concat(),
+        };
+        let (text, mark) = match written {
+            Some(written) => (written.to_owned(), (value.start - key.start, value.end - key.start)),
+            None => (retyped(), (0, entry.key.len() as u32)),
         };
         let (line, column) = self.position(key.start).unzip();
         Quote { source: self.name.clone(), line, column, text, mark: Some(mark) }

@@ -1,7 +1,8 @@
 //! Values that a tool fills in before the manifest is applied.
 
 /// How envsubst, Kustomize, Go and Jinja templates, ERB, Octopus, SOPS and old `helm template` leave their marks.
-const MARKS: [&str; 7] = ["$", "{{", "<", "#{", "%{", "ENC[", "RELEASE-NAME"];
+const MARKS: [&str; 7] = ["$", "{{", "<", "#{", "%{", "ENC[", RELEASE];
+const RELEASE: &str = "RELEASE-NAME";
 /// What a Go template prints for a value that it lacks: rendered, and wrong.
 const UNSET: [&str; 2] = ["<no value>", "<nil>"];
 
@@ -9,12 +10,12 @@ const UNSET: [&str; 2] = ["<no value>", "<nil>"];
 pub fn is_placeholder(text: &str) -> bool {
     let is_fenced = |fence| text.matches(fence).count() >= 2;
     // The words that `sed` replaces, such as MAX_REPLICAS.
-    let is_shouted = text.contains('_') && text.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_');
-    let is_plain =
-        text.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || b"-./".contains(&byte));
+    let is_shouted = || text.contains('_') && text.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_');
+    let is_plain = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'.' | b'/'))
+        && !text.contains(RELEASE);
     !is_plain
         && !UNSET.iter().any(|unset| text.contains(unset))
-        && (is_shouted || MARKS.iter().any(|mark| text.contains(mark)) || ["__", "%", "@"].into_iter().any(is_fenced))
+        && (is_shouted() || MARKS.iter().any(|mark| text.contains(mark)) || ["__", "%", "@"].into_iter().any(is_fenced))
 }
 
 #[cfg(test)]

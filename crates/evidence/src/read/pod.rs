@@ -78,18 +78,14 @@ pub(super) fn note_containers(origin: &mut Origin, object: &Node, path: &str, so
     let Some(spec) = object.find(path).filter(|_| source.has_text()) else { return };
     for list in ["containers", "initContainers"] {
         for (index, container) in spec.list(list).iter().enumerate() {
+            let path = format!("{path}.{list}[{index}]");
             if let Some(name) = container.entry("name") {
-                source.note_entry(origin, &format!("{path}.{list}[{index}].name"), name, true);
+                source.note_entry(origin, &[&path, ".name"].concat(), name, true);
             }
             for side in ["requests", "limits"] {
                 let amounts = container.at(&["resources", side]).map(Node::entries).unwrap_or_default();
                 for amount in amounts.iter().filter(|amount| amount.key == "cpu" || amount.key == "memory") {
-                    source.note_entry(
-                        origin,
-                        &format!("{path}.{list}[{index}].resources.{side}.{}", amount.key),
-                        amount,
-                        true,
-                    );
+                    source.note_entry(origin, &[&path, ".resources.", side, ".", &amount.key].concat(), amount, true);
                 }
             }
         }

@@ -22,15 +22,17 @@ pub fn workload(api_version: &str, kind: &str, object: &Node, source: &Source<'_
             labels: labels(template.at(&["metadata", "labels"])),
             annotations: template.get("metadata").map(annotations).unwrap_or_default(),
             spec: Arc::new(template.get("spec").map(pod_spec).unwrap_or_default()),
-            path: format!("{path}.spec").into(),
+            path: [path, ".spec"].into_iter().collect(),
         });
+    source.expect_fields(&mut meta.origin);
     for field in ["kind", "metadata.name", "metadata.namespace", "spec.replicas", "spec.selector"] {
         source.note(&mut meta.origin, object, field);
     }
     if let Some(template) = &template {
-        source.note(&mut meta.origin, object, &format!("{path}.metadata.labels"));
+        source.note(&mut meta.origin, object, &[path, ".metadata.labels"].concat());
         note_containers(&mut meta.origin, object, &template.path, source);
     }
+    meta.origin.fields.shrink_to_fit();
 
     let replicas = int(object, "spec.replicas");
     // The API server leaves out a count of zero.

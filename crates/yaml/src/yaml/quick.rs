@@ -8,6 +8,16 @@ use crate::{Entry, Node, Span, Value, limits, scalar};
 /// YAML allows 1,024 characters between the start of a key and its colon.
 const LONGEST_KEY: usize = 1000;
 
+/// For each byte, whether it is sure not to end a plain scalar.
+const IS_ORDINARY: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0);
+    while byte < table.len() {
+        table[byte] = !matches!(byte as u8, b'\r' | b'\n' | b'\t' | b':' | b' ' | b',' | b'[' | b']' | b'{' | b'}');
+        byte += 1;
+    }
+    table
+};
+
 /// Reads `source` if it is simple enough. Its spans start at `base`.
 pub(super) fn read(source: &str, base: u32) -> Option<Node> {
     let (items, entries) = (Vec::new(), Vec::with_capacity(16));
@@ -107,6 +117,7 @@ impl<'a> Cursor<'a> {
         self.advance().then_some(node)
     }
 
+    #[inline(always)]
     fn inline(&mut self, in_flow: bool, depth: usize) -> Option<Node> {
         let start = self.at;
         let value = match self.rest().first()? {
@@ -140,6 +151,7 @@ impl<'a> Cursor<'a> {
         Some(self.close(is_list, outer))
     }
 
+    #[inline(always)]
     fn push(&mut self, key: Option<Entry>, node: Node) {
         match key {
             Some(entry) => self.entries.push(Entry { node, ..entry }),
@@ -149,12 +161,13 @@ impl<'a> Cursor<'a> {
 
     fn close(&mut self, is_list: bool, (items, entries): (usize, usize)) -> Value {
         match is_list {
-            true => Value::List(self.items.drain(items..).collect()),
-            false => Value::map(self.entries.drain(entries..).collect()),
+            true => Value::List(self.items.split_off(items)),
+            false => Value::map(self.entries.split_off(entries)),
         }
     }
 
     /// An entry that has no value yet. Stops at its colon.
+    #[inline(always)]
     fn key(&mut self, in_flow: bool) -> Option<Entry> {
         let start = self.at;
         let key = scalar::key(self.scalar(in_flow)?)?;
@@ -162,6 +175,7 @@ impl<'a> Cursor<'a> {
         (self.is_at(b':') && self.at - start <= LONGEST_KEY).then_some(entry)
     }
 
+    #[inline(always)]
     fn scalar(&mut self, in_flow: bool) -> Option<Value> {
         let (start, rest) = (self.at, self.rest());
         match rest {
@@ -175,6 +189,7 @@ impl<'a> Cursor<'a> {
                 if first.is_ascii_alphanumeric() || b"/_$".contains(first) =>
             {
                 let ends = |(at, byte): (usize, &u8)| match byte {
+                    _ if IS_ORDINARY[usize::from(*byte)] => false,
                     b'\r' | b'\n' | b'\t' => true,
                     b':' => rest.get(at + 1).is_none_or(|next| b" \t\r\n,[]{}".contains(next)),
                     b' ' => rest.get(at + 1) == Some(&b'#'),

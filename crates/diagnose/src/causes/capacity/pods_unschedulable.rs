@@ -31,16 +31,15 @@ fn check(case: &Case<'_>) -> Option<Finding> {
     let said = said.find(|(_, signal)| !was_placed(signal) && !pods::all_are_ready(case));
     let is_stuck = pending.iter().any(|pod| pods::is_older(case, pod, pods::GRACE));
     let count = if pending.is_empty() { "pods".into() } else { words::counted(pending.len(), "pod") };
-    let message = format!("{} has asked for {count} that no node has room for", words::hpa(case));
+    let message = || format!("{} has asked for {count} that no node has room for", words::hpa(case));
     let finding = match said {
-        Some((detail, signal)) => {
-            Finding::said(signal, message).detail((!detail.is_empty()).then(|| format!("the scheduler says: {detail}")))
-        }
+        Some((detail, signal)) => Finding::said(signal, message())
+            .detail((!detail.is_empty()).then(|| format!("the scheduler says: {detail}"))),
         // A whole pod would carry the scheduler's verdict; a table shows only `Pending`.
         None if is_stuck
             && pending.iter().any(|pod| pod.meta.origin.form == Form::Printed || pod.trouble.is_some()) =>
         {
-            Finding::new(Certainty::Possible, message)
+            Finding::new(Certainty::Possible, message())
         }
         None => return None,
     };

@@ -26,6 +26,9 @@ fn check(case: &Case<'_>) -> Option<Finding> {
     let targets: Vec<Reference> = overlapping.iter().take(20).map(|workload| workload.reference()).collect();
     let neighbours = targets.iter().flat_map(|target| case.index.autoscalers_of(target, case.namespace()));
     let others: Vec<&Autoscaler> = rivals.iter().copied().chain(neighbours).collect();
+    if said.is_none() && others.is_empty() {
+        return None;
+    }
 
     let mut names: Vec<&Name> =
         others.iter().map(|other| &other.meta.name).chain(said.iter().flat_map(|(names, _)| *names)).collect();
@@ -39,7 +42,6 @@ fn check(case: &Case<'_>) -> Option<Finding> {
     );
     let finding = match said {
         Some((_, signal)) => Finding::said(signal, message),
-        None if others.is_empty() => return None,
         None => Finding::new(Certainty::Likely, message),
     };
     let cite = |other: &Autoscaler| {

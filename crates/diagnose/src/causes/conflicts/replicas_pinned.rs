@@ -21,10 +21,11 @@ pub(super) const CAUSE: Cause = Cause {
 fn check(case: &Case<'_>) -> Option<Finding> {
     let target = case.target.present();
     let undone = undone_rescale(case);
-    let (spec, name) = (&case.hpa.spec, words::target(case));
+    let spec = &case.hpa.spec;
     let pin = target
         .and_then(|target| target.pin.as_ref())
         .filter(|_| spec.min_replicas != spec.max_replicas && !is_left_alone(case));
+    let name = (pin.is_some() || undone.is_some()).then(|| words::target(case))?;
     let (certainty, message) = match (pin, undone) {
         (Some(Pin::Manifest(count) | Pin::LastApplied(count)), _) => (
             Certainty::Likely,

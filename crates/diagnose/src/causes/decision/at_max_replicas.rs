@@ -19,13 +19,13 @@ pub(super) const CAUSE: Cause = Cause {
 fn check(case: &Case<'_>) -> Option<Finding> {
     let (hpa, max) = (case.hpa, case.hpa.spec.max_replicas);
     let wanted = decided(case).and_then(Decision::proposal).filter(|wanted| *wanted > max);
-    let message = match wanted {
+    let message = || match wanted {
         Some(wanted) => format!("{} wants {}, but its maximum is {max}", words::hpa(case), words::pods(wanted)),
         None => format!("{} wants more pods than its maximum", words::hpa(case)),
     };
     let is_climbing = case.signal(&Message::Limited { bound: Bound::ScaleUpRate }).is_some() && wanted.is_some();
     let finding = if is_climbing {
-        computed(case, message)
+        computed(case, message())
     } else {
         held(case, &Message::Limited { bound: Bound::MaxReplicas }, "ScalingLimited", wanted.is_some(), message)?
     };

@@ -21,7 +21,7 @@ fn check(case: &Case<'_>) -> Option<Finding> {
         .filter(|decision| decision.desired <= min)
         .and_then(Decision::proposal)
         .filter(|wanted| *wanted < min && hpa.seen.min_replicas);
-    let message = match wanted {
+    let message = || match wanted {
         Some(wanted) => format!(
             "{} stays at its minimum of {min}, as the load needs only {}",
             words::hpa(case),
@@ -30,7 +30,7 @@ fn check(case: &Case<'_>) -> Option<Finding> {
         None => format!("{} stays at its minimum, as the load needs fewer pods", words::hpa(case)),
     };
     let finding = match wanted {
-        Some(_) => computed(case, message),
+        Some(_) => computed(case, message()),
         None => held(case, &Message::Limited { bound: Bound::MinReplicas }, "ScalingLimited", false, message)?,
     };
     Some(finding.fix(if min > 1 {

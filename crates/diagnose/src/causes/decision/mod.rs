@@ -101,10 +101,16 @@ fn with_arithmetic(case: &Case<'_>, finding: Finding) -> Finding {
 }
 
 /// A finding that a window or a limit holds. Fresh arithmetic overrules the condition, which overrules a retraced one.
-fn held(case: &Case<'_>, said: &Message, condition: &str, computes: bool, message: String) -> Option<Finding> {
+fn held(
+    case: &Case<'_>,
+    said: &Message,
+    condition: &str,
+    computes: bool,
+    message: impl Fn() -> String,
+) -> Option<Finding> {
     match case.signal(said) {
-        _ if is_observed(case) => computes.then(|| computed(case, message)),
-        Some(signal) => Some(with_arithmetic(case, Finding::said(signal, message)).at_most_likely()),
-        None => (computes && case.hpa.condition(condition).is_none()).then(|| computed(case, message)),
+        _ if is_observed(case) => computes.then(|| computed(case, message())),
+        Some(signal) => Some(with_arithmetic(case, Finding::said(signal, message())).at_most_likely()),
+        None => (computes && case.hpa.condition(condition).is_none()).then(|| computed(case, message())),
     }
 }

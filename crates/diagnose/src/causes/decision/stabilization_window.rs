@@ -33,12 +33,14 @@ fn check(case: &Case<'_>) -> Option<Finding> {
             let goal = wanted
                 .filter(|wanted| decision.is_some_and(|decision| decision.current != *wanted))
                 .map_or(String::new(), |wanted| format!(" to {}", words::pods(wanted)));
-            let length = if window.is_positive() && (case.hpa.seen.behavior || direction == Direction::Down) {
-                format!("{} ", words::duration(window))
-            } else {
-                String::new()
+            let message = || {
+                let length = if window.is_positive() && (case.hpa.seen.behavior || direction == Direction::Down) {
+                    format!("{} ", words::duration(window))
+                } else {
+                    String::new()
+                };
+                format!("{} is waiting out its {length}window before scaling {way}{goal}", words::hpa(case))
             };
-            let message = format!("{} is waiting out its {length}window before scaling {way}{goal}", words::hpa(case));
             let computes = decision.and_then(Decision::stabilized) == Some(direction);
             let finding = held(case, &Message::Stabilized { direction }, "AbleToScale", computes, message)?;
             let place = if case.hpa.keda_owner().is_some() { "advanced.horizontalPodAutoscalerConfig." } else { "" };

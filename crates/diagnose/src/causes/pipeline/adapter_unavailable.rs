@@ -17,7 +17,7 @@ pub(super) const CAUSE: Cause = Cause {
 };
 
 fn check(case: &Case<'_>) -> Option<Finding> {
-    let outage = |api: MetricsApi| outage(case, api, format!("the adapter for {} is down", api.group()));
+    let outage = |api: MetricsApi| outage(case, api, || format!("the adapter for {} is down", api.group()));
     Some(
         super::ADAPTERS
             .into_iter()

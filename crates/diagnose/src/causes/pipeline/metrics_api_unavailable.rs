@@ -16,8 +16,9 @@ pub(super) const CAUSE: Cause = Cause {
 };
 
 fn check(case: &Case<'_>) -> Option<Finding> {
-    let finding =
-        outage(case, MetricsApi::Resource, "the resource metrics API is down, so CPU and memory can't be read".into())?;
+    let finding = outage(case, MetricsApi::Resource, || {
+        "the resource metrics API is down, so CPU and memory can't be read".into()
+    })?;
     Some(
         finding.fix("repair the metrics server; its log or its events say what is wrong").explains(&["no-pod-metrics"]),
     )

@@ -91,14 +91,14 @@ fn serving_pods<'a>(case: &Case<'a>, api: MetricsApi) -> Vec<&'a Pod> {
 }
 
 /// A finding that an API is down, from what was said, its APIService or its pods.
-fn outage(case: &Case<'_>, api: MetricsApi, message: String) -> Option<Finding> {
+fn outage(case: &Case<'_>, api: MetricsApi, message: impl Fn() -> String) -> Option<Finding> {
     let service = api_service(case, api).filter(|service| service.available == Some(false));
     let serving = if is_blind(case, api) { serving_pods(case, api) } else { Vec::new() };
     let failing = if serving.iter().any(|pod| pod.state.is_serving()) { &[][..] } else { &serving };
     let finding = match fault(case, &[api], &ApiFault::Unavailable) {
-        Some((.., signal)) => Finding::said(signal, message),
+        Some((.., signal)) => Finding::said(signal, message()),
         None if is_blind(case, api) && (service.is_some() || !failing.is_empty()) => {
-            Finding::new(Certainty::Likely, message)
+            Finding::new(Certainty::Likely, message())
         }
         None => return None,
     };

@@ -32,10 +32,10 @@ fn check(case: &Case<'_>) -> Option<Finding> {
     let empty = fault(case, &[MetricsApi::Resource], &ApiFault::Empty).map(|(.., signal)| signal);
     let unusable = case.signal(&Message::NoUsableSamples).filter(|_| shows_pods && pods::active(case).all(is_due));
     let has_some = case.reads(MetricsApi::Resource) || !case.usage.is_empty();
-    let message = format!("{} gets no figures for its pods from the resource metrics API", words::hpa(case));
+    let message = || format!("{} gets no figures for its pods from the resource metrics API", words::hpa(case));
     let finding = match empty.or(unusable).or(reason.map(|(_, signal)| signal).filter(|_| !has_some)) {
-        Some(signal) if shows_pods => Finding::said(signal, message).certain_if(case.saw_all("Pod")),
-        Some(signal) => Finding::new(Certainty::Possible, message).quote(signal.quote.clone()),
+        Some(signal) if shows_pods => Finding::said(signal, message()).certain_if(case.saw_all("Pod")),
+        Some(signal) => Finding::new(Certainty::Possible, message()).quote(signal.quote.clone()),
         None if has_some && !unsampled.is_empty() && !case.usage.is_empty() => {
             let message = format!(
                 "{} gets no figures for {} of its {}",

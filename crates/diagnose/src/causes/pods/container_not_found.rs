@@ -20,6 +20,15 @@ pub(super) const CAUSE: Cause = Cause {
 const INJECTED: [&str; 6] = ["istio-proxy", "linkerd-proxy", "vault-agent", "daprd", "envoy", "consul-dataplane"];
 
 fn check(case: &Case<'_>) -> Option<Finding> {
+    let said = case.said(|message| match message {
+        Message::ContainerNotFound { container } | Message::ContainerNotSampled { container, .. } => {
+            Some(container.as_str())
+        }
+        _ => None,
+    });
+    if said.is_none() && case.hpa.spec.metrics.iter().all(|metric| metric.source.container().is_none()) {
+        return None;
+    }
     let names = container_names(case);
     let only_template = case.usage.is_empty() && case.blueprints().iter().all(|blueprint| blueprint.is_template);
     let is_absent = |name: &str| {
@@ -28,12 +37,6 @@ fn check(case: &Case<'_>) -> Option<Finding> {
     };
     let shown = case.gauges().find(|gauge| {
         case.reported_level(gauge.index).is_none() && gauge.metric.source.container().is_some_and(is_absent)
-    });
-    let said = case.said(|message| match message {
-        Message::ContainerNotFound { container } | Message::ContainerNotSampled { container, .. } => {
-            Some(container.as_str())
-        }
-        _ => None,
     });
     let container = shown.and_then(|gauge| gauge.metric.source.container()).or(said.map(|(container, _)| container))?;
     let message = format!("{} measures container {container}, which the pods don't have", words::hpa(case));

@@ -96,10 +96,10 @@ fn zero_requests(case: &Case<'_>) -> Option<Finding> {
     });
     let resource = gauge.and_then(|gauge| gauge.resource()).unwrap_or("resource");
     let message =
-        format!("{} can't compute {resource} utilization: the pods' requests add up to zero", words::hpa(case));
+        || format!("{} can't compute {resource} utilization: the pods' requests add up to zero", words::hpa(case));
     let finding = match case.signal(&Message::ZeroRequests) {
-        Some(signal) if gauge.is_some() || blueprint.is_none() => Finding::said(signal, message),
-        _ => Finding::new(Certainty::Likely, message).quote(case.cite_target(&gauge?)),
+        Some(signal) if gauge.is_some() || blueprint.is_none() => Finding::said(signal, message()),
+        _ => gauge.map(|gauge| Finding::new(Certainty::Likely, message()).quote(case.cite_target(&gauge)))?,
     };
     Some(finding.fix("give the containers a request above zero, near their normal usage"))
 }

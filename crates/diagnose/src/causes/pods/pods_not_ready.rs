@@ -30,23 +30,25 @@ fn check(case: &Case<'_>) -> Option<Finding> {
         .filter(|pod| pods::is_in_trouble(pod) || pods::is_older(case, pod, pods::GRACE))
         .collect();
     let said = case.signal(&Message::NoUsableSamples);
-    let (hpa, target) = (words::hpa(case), words::target(case));
-    let blind = format!("{hpa} has no ready pod to measure");
+    let (hpa, target) = (|| words::hpa(case), || words::target(case));
+    let blind = || format!("{} has no ready pod to measure", hpa());
     let counts_none_ready =
         case.target.present().is_some_and(|target| target.ready_replicas == Some(0) && target.replicas > Some(0));
     let is_reconciled = !case.hpa.status.is_empty() && case.hpa.status.current_replicas > 0;
     let finding = match said {
         Some(signal) if total > 0 && unready.len() == total => {
-            Finding::said(signal, blind).certain_if(case.saw_all("Pod"))
+            Finding::said(signal, blind()).certain_if(case.saw_all("Pod"))
         }
         Some(signal) if total == 0 => {
-            Finding::new(if counts_none_ready { Certainty::Likely } else { Certainty::Possible }, blind)
+            Finding::new(if counts_none_ready { Certainty::Likely } else { Certainty::Possible }, blind())
                 .quote(signal.quote.clone())
         }
-        _ if !stuck.is_empty() && unready.len() == total && !case.reads_all() => Finding::new(Certainty::Likely, blind),
+        _ if !stuck.is_empty() && unready.len() == total && !case.reads_all() => {
+            Finding::new(Certainty::Likely, blind())
+        }
         _ if !stuck.is_empty() => {
             let message =
-                format!("{hpa} is held back: {} of {} are not ready", stuck.len(), words::counted(total, "pod"));
+                format!("{} is held back: {} of {} are not ready", hpa(), stuck.len(), words::counted(total, "pod"));
             Finding::new(Certainty::Likely, message)
                 .at_most(Severity::Warning)
                 .detail("pods that never became ready count as idle when scaling up".to_owned())
@@ -58,10 +60,11 @@ fn check(case: &Case<'_>) -> Option<Finding> {
             && (counts_none_ready || pods::has_none(case)) =>
         {
             let state = if pods::has_none(case) { "has no pods" } else { "has no ready pod" };
-            Finding::new(Certainty::Likely, format!("{hpa} has nothing to measure: {target} {state}"))
+            Finding::new(Certainty::Likely, format!("{} has nothing to measure: {} {state}", hpa(), target()))
         }
         _ if lacks_pods(case, total) => {
-            let message = format!("{hpa} asks for {}, but {target} has only {total}", words::pods(case.replicas()?));
+            let message =
+                format!("{} asks for {}, but {} has only {total}", hpa(), words::pods(case.replicas()?), target());
             Finding::new(Certainty::Likely, message).at_most(Severity::Warning)
         }
         _ => return None,

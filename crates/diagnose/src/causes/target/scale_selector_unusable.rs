@@ -16,7 +16,6 @@ pub(super) const CAUSE: Cause = Cause {
 };
 
 fn check(case: &Case<'_>) -> Option<Finding> {
-    let (hpa, target) = (words::hpa(case), words::target(case));
     let reference = case.reference();
     let lacks_path = |crd: &&loadline_evidence::Definition| {
         crd.kind == reference.kind
@@ -24,22 +23,24 @@ fn check(case: &Case<'_>) -> Option<Finding> {
             && crd.scale.as_ref().is_some_and(|scale| scale.selector.is_none())
     };
     let definition = case.evidence().definitions.iter().find(lacks_path).filter(|_| !case.reads_all());
-    let none = format!("{hpa} can't find its pods: the scale of {target} has no selector");
-    let misses = format!("{hpa} can't find its pods: the selector of {target} matches none");
+    let message = |part, fault| {
+        format!("{} can't find its pods: the {part} of {} {fault}", words::hpa(case), words::target(case))
+    };
+    let (none, misses) = (|| message("scale", "has no selector"), || message("selector", "matches none"));
     let finding = if let Some(signal) = case.signal(&Message::SelectorMissing) {
-        Finding::said(signal, none)
+        Finding::said(signal, none())
     } else if let Some(signal) = case.signal(&Message::SelectorUnparsable) {
-        Finding::said(signal, format!("{hpa} can't find its pods: the selector of {target} does not parse"))
+        Finding::said(signal, message("selector", "does not parse"))
     } else if definition.is_some() {
-        Finding::new(Certainty::Likely, none)
+        Finding::new(Certainty::Likely, none())
     } else if let Some(signal) = case.signal(&Message::NoPodsSelected).filter(|_| may_have_pods(case)) {
-        Finding::said(signal, misses)
+        Finding::said(signal, misses())
     } else if is_custom(case)
         && case.pods.is_empty()
         && pods::has_none(case)
         && case.target.present()?.status_replicas? > 0
     {
-        Finding::new(Certainty::Likely, misses)
+        Finding::new(Certainty::Likely, misses())
     } else {
         return None;
     };

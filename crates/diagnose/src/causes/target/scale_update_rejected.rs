@@ -16,16 +16,20 @@ pub(super) const CAUSE: Cause = Cause {
 };
 
 fn check(case: &Case<'_>) -> Option<Finding> {
-    let (hpa, target) = (words::hpa(case), words::target(case));
     let refused =
         case.said(|message| matches!(message, Message::ScaleWriteFailed { conflict: false, .. }).then_some(()));
     let finding = match refused {
-        Some((_, signal)) => {
-            Finding::said(signal, format!("{hpa} knows the count it wants, but its write to {target} is refused"))
-        }
+        Some((_, signal)) => Finding::said(
+            signal,
+            format!(
+                "{} knows the count it wants, but its write to {} is refused",
+                words::hpa(case),
+                words::target(case)
+            ),
+        ),
         None => Finding::said(
             case.signal(&Message::ScaleForbidden)?,
-            format!("{hpa} is not allowed to read the scale of {target}"),
+            format!("{} is not allowed to read the scale of {}", words::hpa(case), words::target(case)),
         ),
     };
     Some(finding.fix(

@@ -16,17 +16,14 @@ pub(super) const CAUSE: Cause = Cause {
 };
 
 fn check(case: &Case<'_>) -> Option<Finding> {
+    let Fact::Absent(proof) = case.target else { return None };
     let reference = case.reference();
     let said = case.said(|message| if let Message::TargetNotFound { name } = message { Some(name) } else { None });
     let target = match said {
         Some((name, _)) if !case.hpa.seen.target => name.to_string(),
         _ => reference.to_string(),
     };
-    let verdict = if matches!(case.target, Fact::Absent(Proof::Manifests)) {
-        "is not among these manifests"
-    } else {
-        "does not exist"
-    };
+    let verdict = if proof == Proof::Manifests { "is not among these manifests" } else { "does not exist" };
     let finding = missing(case, format!("{} targets {target}, which {verdict}", words::hpa(case)))?;
     let workloads = case.index.workloads_of_kind(&reference.kind, case.namespace());
     let has_autoscaler = |name: &str| {

@@ -20,12 +20,12 @@ fn check(case: &Case<'_>) -> Option<Finding> {
     let definition =
         case.evidence().definitions.iter().find(|crd| crd.kind == reference.kind && crd.group == reference.group());
     let without_scale = definition.filter(|crd| crd.scale.is_none() && !case.target_resolves());
-    let message = format!("{} targets {}, which can't be scaled", words::hpa(case), words::target(case));
+    let message = || format!("{} targets {}, which can't be scaled", words::hpa(case), words::target(case));
     let is_built_in = is_unscalable(&reference.kind) && !reference.group().contains('.');
     let finding = match case.signal(&Message::NoScaleSubresource) {
-        _ if is_built_in => Finding::new(Certainty::Certain, message),
-        Some(signal) => Finding::said(signal, message),
-        None if without_scale.is_some() => Finding::new(Certainty::Likely, message),
+        _ if is_built_in => Finding::new(Certainty::Certain, message()),
+        Some(signal) => Finding::said(signal, message()),
+        None if without_scale.is_some() => Finding::new(Certainty::Likely, message()),
         None => return None,
     };
     Some(

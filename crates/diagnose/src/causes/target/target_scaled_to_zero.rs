@@ -24,16 +24,22 @@ fn check(case: &Case<'_>) -> Option<Finding> {
         case.target.present().is_some_and(|target| target.meta.origin.form == Form::Live && target.replicas > Some(0));
     let said = case.signal(&Message::ScalingDisabled).filter(|_| !has_woken);
     let may_idle = hpa.keda_owner().is_some() && case.index.scaled_objects_of(hpa).all(|object| object.may_idle);
-    let message = if may_idle {
-        format!("{} is idle: KEDA holds {} at zero until a trigger is active", words::hpa(case), words::target(case))
-    } else {
-        format!("{} is paused, because {} was scaled to zero", words::hpa(case), words::target(case))
+    let message = || {
+        if may_idle {
+            format!(
+                "{} is idle: KEDA holds {} at zero until a trigger is active",
+                words::hpa(case),
+                words::target(case)
+            )
+        } else {
+            format!("{} is paused, because {} was scaled to zero", words::hpa(case), words::target(case))
+        }
     };
     let looks_idle = may_idle && hpa.seen.current_replicas && hpa.status.current_replicas == 0 && !hpa.seen.conditions;
     let finding = match said {
-        Some(signal) => Finding::said(signal, message),
-        None if zero.is_some() && !case.reads_all() => Finding::new(Certainty::Likely, message),
-        None if looks_idle => Finding::new(Certainty::Possible, message),
+        Some(signal) => Finding::said(signal, message()),
+        None if zero.is_some() && !case.reads_all() => Finding::new(Certainty::Likely, message()),
+        None if looks_idle => Finding::new(Certainty::Possible, message()),
         None => return None,
     };
     let finding = finding.quotes(

@@ -26,15 +26,18 @@ fn check(case: &Case<'_>) -> Option<Finding> {
     });
     let (kind, group) = said.map_or((reference.kind.as_str(), reference.group()), |(found, _)| found);
     let right = right_version(case, kind);
-    let place = if group.is_empty() { "the core API group".into() } else { format!("the API group {group}") };
-    let message = format!(
-        "{} looks for {} in {place}, which has no such kind",
-        words::hpa(case),
-        if kind.is_empty() { "its target" } else { kind }
-    );
+    let place = || if group.is_empty() { "the core API group".into() } else { format!("the API group {group}") };
+    let message = || {
+        format!(
+            "{} looks for {} in {}, which has no such kind",
+            words::hpa(case),
+            if kind.is_empty() { "its target" } else { kind },
+            place()
+        )
+    };
     let finding = match said {
         _ if is_unscalable(kind) => return None,
-        Some((_, signal)) => Finding::said(signal, message),
+        Some((_, signal)) => Finding::said(signal, message()),
         None if !is_wrong(case, right) => return None,
         None if kind == "DeploymentConfig" && group.is_empty() => {
             let message = format!(
@@ -43,7 +46,7 @@ fn check(case: &Case<'_>) -> Option<Finding> {
             );
             Finding::new(Certainty::Possible, message).at_most(Severity::Warning)
         }
-        None => Finding::new(Certainty::Likely, message),
+        None => Finding::new(Certainty::Likely, message()),
     };
     let finding = finding.quotes(case.hpa.seen.target_api_version.then(|| cite_reference(case, "apiVersion")));
     Some(match right.filter(|right| group_of(right) != group) {

@@ -22,6 +22,7 @@ pub fn autoscaler(api_version: &str, object: &Node, source: &Source<'_>) -> Auto
     let shape = Shape::of(api_version);
     let mut flaws = Vec::new();
     if source.has_text() {
+        source.expect_fields(&mut meta.origin);
         for field in ["apiVersion", "metadata.name", "metadata.namespace", "status"] {
             source.note(&mut meta.origin, object, field);
         }

@@ -17,8 +17,10 @@ use crate::{
 /// Finds the flaws, and notes the place of every field of the spec on the way.
 pub(super) fn check(shape: Shape, object: &Node, source: &Source<'_>, origin: &mut Origin) -> Vec<Flaw> {
     let root = schema::root(shape);
-    let mut walk = Walk { object, source, origin, flaws: Vec::new(), path: String::new(), enclosing: Vec::new() };
+    let (path, enclosing) = (String::with_capacity(128), Vec::with_capacity(8));
+    let mut walk = Walk { object, source, origin, flaws: Vec::new(), path, enclosing };
     walk.fields(object, &root);
+    walk.origin.fields.shrink_to_fit();
     walk.flaws
 }
 
