@@ -131,6 +131,7 @@ spec:
     - name: http
       port: 9440
       targetPort: http
+      protocol: TCP
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -170,6 +171,7 @@ spec:
           ports:
             - name: http
               containerPort: 9440
+              protocol: TCP
           livenessProbe:
             httpGet: {path: /healthz, port: http, scheme: HTTP}
             timeoutSeconds: 5

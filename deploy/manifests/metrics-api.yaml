@@ -100,6 +100,7 @@ spec:
     - name: https
       port: 443
       targetPort: https
+      protocol: TCP
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -140,6 +141,7 @@ spec:
           ports:
             - name: https
               containerPort: 10250
+              protocol: TCP
           livenessProbe:
             httpGet: {path: /healthz, port: https, scheme: HTTPS}
             timeoutSeconds: 5

@@ -88,6 +88,7 @@ spec:
     - name: http
       port: 9441
       targetPort: http
+      protocol: TCP
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -126,6 +127,7 @@ spec:
           ports:
             - name: http
               containerPort: 9441
+              protocol: TCP
           livenessProbe:
             httpGet: {path: /healthz, port: http, scheme: HTTP}
             timeoutSeconds: 5

@@ -30,12 +30,7 @@ impl Deref for Cluster {
 impl Cluster {
     pub fn start(builder: PlaneBuilder) -> Option<Self> {
         let plane = builder.user(ACCOUNT).start()?;
-        plane.kubectl(&[
-            "create",
-            "--validate=false",
-            "-f",
-            concat!(env!("CARGO_MANIFEST_DIR"), "/deploy/rbac/control.yaml"),
-        ]);
+        plane.install_rbac("control.yaml");
         Some(Self { plain_door: OnceLock::new(), metrics: Metrics::start(&plane), plane })
     }
 
@@ -128,10 +123,12 @@ impl Deref for Control {
 }
 
 impl Control {
+    /// Runs it with the chart's arguments, but for those that `flags` name.
     pub fn start(connection: [&OsStr; 2], namespaces: &str, flags: &[&str]) -> Self {
         let port = free_port();
-        let mut command = loadline_control();
-        command.args(connection).arg(format!("--listen=127.0.0.1:{port}")).args(flags);
+        let listen = format!("--listen=127.0.0.1:{port}");
+        let mut command = loadline();
+        command.args(shipped_arguments("control-hpas.yaml", &[&[listen.as_str()], flags].concat())).args(connection);
         command.args((!namespaces.is_empty()).then(|| format!("--namespace={namespaces}")));
         for (word, default) in [("sync-period", "--sync-period=200ms"), ("leader-elect", "--leader-elect=false")] {
             command.args(flags.iter().all(|flag| !flag.contains(word)).then_some(default));
@@ -169,14 +166,17 @@ impl Control {
     }
 }
 
-/// The command, cut off from any cluster or proxy that the environment names.
+/// The command with no flags.
 pub fn loadline_control() -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_loadline"));
+    let mut command = loadline();
+    command.arg("control");
     command
-        .arg("control")
-        .env_clear()
-        .env("KUBECONFIG", "/nonexistent")
-        .envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
+}
+
+/// The program, cut off from any cluster or proxy that the environment names.
+fn loadline() -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_loadline"));
+    command.env_clear().env("KUBECONFIG", "/nonexistent").envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
     command
 }
 

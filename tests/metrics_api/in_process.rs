@@ -9,7 +9,7 @@ const CONTROL: &str = "system:serviceaccount:kube-system:loadline-control";
 #[test]
 fn control_decides_when_samples_arrive_and_says_why_when_none_do() {
     let Some(plane) = ControlPlane::builder("1.34").user(CONTROL).start() else { return };
-    ["control.yaml", "control-scrape-kubelets.yaml"].into_iter().for_each(|file| apply_rbac(&plane, file));
+    ["control.yaml", "control-scrape-kubelets.yaml"].into_iter().for_each(|file| plane.install_rbac(file));
     let web = Workload::deployment("default", "web").replicas(2).containers([Container::new("app").cpu("1")]);
     plane.create(&web);
     let hpa = plane.create(Hpa::of(&web).cpu(50));

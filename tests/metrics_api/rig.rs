@@ -34,14 +34,10 @@ pub fn flag(name: &str, file: &Path) -> String {
     format!("--{name}={}", file.display())
 }
 
-pub fn apply_rbac(plane: &ControlPlane, file: &str) {
-    plane.kubectl(&["apply", "-f", &format!("{}/deploy/rbac/{file}", env!("CARGO_MANIFEST_DIR"))]);
-}
-
 impl Rig {
     fn start() -> Option<Self> {
         let plane = ControlPlane::builder("1.34").user(ACCOUNT).user("reader").user("nobody").start()?;
-        apply_rbac(&plane, "metrics-api.yaml");
+        plane.install_rbac("metrics-api.yaml");
         let service = Service::start(&plane, SHARED, &[]);
         plane.register_api("metrics.k8s.io", "v1beta1", service.port);
         Some(Self { service, plane })
@@ -78,9 +74,10 @@ impl Service {
     pub fn spawn(plane: &ControlPlane, pool: &str, flags: &[&str]) -> Self {
         let port = free_port();
         let mut command = loadline();
-        command.args(["metrics-api", "--bind-address=127.0.0.1", "--v=2", &format!("--secure-port={port}")]);
+        let secure_port = format!("--secure-port={port}");
+        command.args(shipped_arguments("metrics-api.yaml", &["--bind-address=127.0.0.1", &secure_port]));
         command.args(["--metric-resolution=1s", "--metric-lifetime=4s", "-l", &format!("pool={pool}")]);
-        command.args(["--kubelet-use-node-status-port", "--authorization-webhook-cache-unauthorized-ttl=0s"]);
+        command.args(["--v=2", "--authorization-webhook-cache-unauthorized-ttl=0s"]);
         command.arg(flag("tls-cert-file", &plane.serving().certificate));
         command.arg(flag("tls-private-key-file", &plane.serving().key));
         command.arg(flag("kubeconfig", &plane.user(ACCOUNT).kubeconfig));

@@ -31,7 +31,7 @@ impl Deref for Cluster {
 impl Cluster {
     pub fn start(version: &str) -> Option<Self> {
         let plane = ControlPlane::builder(version).user(ACCOUNT).user(GUEST).start()?;
-        plane.kubectl(&["create", "--validate=false", "-f", &format!("{ROOT}/deploy/rbac/monitor.yaml")]);
+        plane.install_rbac("monitor.yaml");
         Some(Self { metrics: Metrics::start(&plane), plane })
     }
 
@@ -46,11 +46,13 @@ impl Cluster {
         self.serve(ACCOUNT, &[&["monitor", "--interval=250ms", "--namespace", namespace], flags].concat())
     }
 
-    /// Runs a command that serves the page.
+    /// Runs a command that serves the page, with the chart's arguments and these.
     pub fn serve(&self, user: &str, arguments: &[&str]) -> Monitor {
         let port = free_port();
         let mut command = self.loadline(user);
-        command.args(arguments).args(["--log-format=json", &format!("--listen=127.0.0.1:{port}")]);
+        let manifest = if arguments[0] == "control" { "control-hpas.yaml" } else { "monitor.yaml" };
+        let listen = format!("--listen=127.0.0.1:{port}");
+        command.args(shipped_arguments(manifest, &[&arguments[1..], &["--log-format=json", &listen]].concat()));
         let monitor = Monitor { process: Process::spawn(&mut command), http: Api::http(port), port };
         monitor.wait_until("it to be ready", || monitor.status("/readyz") == Some(200));
         monitor

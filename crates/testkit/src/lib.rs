@@ -35,6 +35,7 @@ mod prometheus;
 mod runtime;
 mod selector;
 mod server;
+mod shipped;
 mod tools;
 mod wait;
 
@@ -52,5 +53,6 @@ pub use port::free_port;
 pub use process::{Process, Scratch};
 pub use prometheus::Prometheus;
 pub use serde_json::{Value, json};
+pub use shipped::{container_arguments, shipped_arguments};
 pub use tools::{Shared, Tool};
 pub use wait::{Outcome, eventually, eventually_within};

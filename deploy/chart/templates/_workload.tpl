@@ -40,6 +40,7 @@ spec:
           ports:
             - name: {{ .scheme }}
               containerPort: {{ .port }}
+              protocol: TCP
           livenessProbe:
             httpGet: {path: /healthz, port: {{ .scheme }}, scheme: {{ upper .scheme }}}
             timeoutSeconds: 5
@@ -97,6 +98,7 @@ spec:
     - name: {{ .scheme }}
       port: {{ .servicePort }}
       targetPort: {{ .scheme }}
+      protocol: TCP
 ---
 apiVersion: {{ semverCompare ">=1.21.0-0" $release | ternary "policy/v1" "policy/v1beta1" }}
 kind: PodDisruptionBudget

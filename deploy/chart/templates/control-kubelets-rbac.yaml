@@ -11,5 +11,11 @@ rules:
   - apiGroups: [""]
     resources: [nodes]
     verbs: [list, watch]
+  {{- if .Values.control.namespaces }}
+  # A kubelet reports all of its pods, and the scraper follows them all.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list, watch]
+  {{- end }}
 {{- include "loadline.bind" (dict "root" . "name" $name "account" "loadline-control") }}
 {{- end }}

@@ -1,0 +1,92 @@
+//! What the chart renders, and what it refuses.
+
+use loadline_testkit::*;
+
+use crate::rig::*;
+
+const EVERYTHING: &str = "control.enabled=true,control.scrapeKubelets=true,metricsApi.enabled=true,\
+    serviceMonitor.enabled=true,prometheusRule.enabled=true,dashboard.enabled=true,networkPolicy.enabled=true";
+
+fn objects(helm: &Helm, values: &str) -> Vec<Value> {
+    let text = printed(&mut helm.template(values));
+    loadline_yaml::parse(&text).map(|document| document.unwrap().to_json()).filter(Value::is_object).collect()
+}
+
+fn of_kind<'a>(objects: &'a [Value], kind: &'a str) -> impl Iterator<Item = &'a Value> {
+    objects.iter().filter(move |object| object["kind"] == kind)
+}
+
+/// Each resource on which a ClusterRole allows more than reading.
+fn writable(objects: &[Value]) -> Vec<&str> {
+    let rules = of_kind(objects, "ClusterRole").flat_map(|role| role["rules"].as_array().unwrap());
+    let reads = |verb: &Value| ["get", "list", "watch"].contains(&verb.as_str().unwrap());
+    let writing = rules.filter(|rule| !rule["verbs"].as_array().unwrap().iter().all(reads));
+    writing.flat_map(|rule| rule["resources"].as_array().unwrap()).map(|name| name.as_str().unwrap()).collect()
+}
+
+#[test]
+fn it_passes_helms_lint_and_has_the_programs_version() {
+    let Some(helm) = Helm::find() else { return };
+    printed(&mut helm.command(&["lint", "--strict", "deploy/chart", "--set", IMAGE, "--set", EVERYTHING]));
+    let chart = printed(&mut helm.command(&["show", "chart", "deploy/chart"]));
+    let chart = loadline_yaml::parse(&chart).next().unwrap().unwrap().to_json();
+    assert_eq!([&chart["version"], &chart["appVersion"]], [env!("CARGO_PKG_VERSION"); 2]);
+}
+
+#[test]
+fn by_default_there_is_only_monitor_and_it_can_write_nothing() {
+    let Some(helm) = Helm::find() else { return };
+    let objects = objects(&helm, "");
+    assert!(objects.iter().all(|object| object["metadata"]["name"] == "loadline-monitor"));
+    assert_eq!((of_kind(&objects, "Deployment").count(), writable(&objects)), (1, vec![]));
+}
+
+#[test]
+fn control_may_write_to_hpas_only_when_told_to_manage_them() {
+    let Some(helm) = Helm::find() else { return };
+    assert_eq!(writable(&objects(&helm, "control.enabled=true")), ["*/scale", "autoscalers/status", "events"]);
+    let both = objects(&helm, "control.enabled=true,control.manage={hpas,autoscalers}");
+    assert!(writable(&both).contains(&"horizontalpodautoscalers/status"));
+}
+
+#[test]
+fn a_choice_of_namespaces_gives_no_rights_outside_them() {
+    let Some(helm) = Helm::find() else { return };
+    let objects = objects(&helm, "control.enabled=true,control.namespaces={kube-system},monitor.namespaces={a,b}");
+    assert_eq!(of_kind(&objects, "ClusterRoleBinding").count(), 0);
+    let bindings: Vec<_> = of_kind(&objects, "RoleBinding").map(|binding| binding["metadata"].to_string()).collect();
+    assert_eq!(std::collections::BTreeSet::from_iter(&bindings).len(), 4, "{bindings:?}");
+}
+
+#[test]
+fn a_flag_in_extra_args_takes_the_place_of_the_charts_own() {
+    let Some(helm) = Helm::find() else { return };
+    let flag = "--kubelet-preferred-address-types=Hostname";
+    let objects =
+        objects(&helm, &format!("monitor.enabled=false,metricsApi.enabled=true,metricsApi.extraArgs={{{flag}}}"));
+    let arguments = container_arguments(of_kind(&objects, "Deployment").next().unwrap(), &[""; 0]);
+    assert_eq!(arguments, ["metrics-api", "--secure-port=10250", "--kubelet-use-node-status-port", flag]);
+}
+
+#[test]
+fn a_network_policy_with_no_peers_lets_nobody_in() {
+    let Some(helm) = Helm::find() else { return };
+    let objects = objects(&helm, "networkPolicy.enabled=true");
+    let policy = &of_kind(&objects, "NetworkPolicy").next().unwrap()["spec"];
+    assert_eq!((&policy["policyTypes"], &policy["ingress"]), (&json!(["Ingress"]), &Value::Null));
+}
+
+#[test]
+fn a_missing_or_mistyped_value_is_named() {
+    let Some(helm) = Helm::find() else { return };
+    for (values, complaint) in [
+        ("image.repository=", "no image is published"),
+        ("control.enable=true", "enable"),
+        ("metricsAPI.enabled=true", "metricsAPI"),
+        ("control.manage={hpa}", "manage"),
+        ("metricsApi.enabled=true,metricsApi.tlsSecret=tls", "set both"),
+    ] {
+        let (status, text) = outcome(&mut helm.template(values));
+        assert!(status != 0 && text.contains(complaint), "{values}: {text}");
+    }
+}

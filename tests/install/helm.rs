@@ -1,0 +1,106 @@
+//! Helm installs the chart on a real API server, and the services run as it installed them.
+
+use loadline_testkit::*;
+
+use crate::rig::*;
+
+const DEPLOYMENTS: &str = "/apis/apps/v1/deployments";
+
+#[test]
+fn the_chart_is_installed_upgraded_to_every_service_and_uninstalled() {
+    let (Some(helm), Some(plane)) = (Helm::find(), control_plane("1.34")) else { return };
+    let web = Workload::deployment(&plane.namespace("shop"), "web").containers([Container::new("app").cpu("1")]);
+    let web = web.replicas(1);
+    plane.create(&web);
+    plane.create(Hpa::of(&web).cpu(50));
+
+    assert!(helm.install(&plane, &[]).contains("port-forward service/loadline-monitor 9441"));
+    assert_eq!(plane.list(DEPLOYMENTS).len(), 2);
+    let monitor = Running::start(&plane, "loadline-monitor", &[]);
+    monitor.process.wait_until("the HPA", || monitor.api.try_get("/api/v1/hpas/shop/web"));
+    drop(monitor);
+
+    upgrade_to_everything(&helm, &plane);
+    assert_restricted(&plane);
+    let kubelet = Kubelet::start("node", plane.serving());
+    kubelet.set_usage(&web.pod(0), "app", 1500, 64);
+    plane.create(kubelet.node());
+    plane.create(web.pod(0).set("/spec/nodeName", kubelet.name()));
+    let monitor = Running::start(&plane, "loadline-monitor", &[]);
+    let control = Running::start(&plane, "loadline-control", &[]);
+    let metrics_api = serve_metrics(&plane);
+
+    control.process.wait_until("three pods", || plane.replicas(&web) == 3);
+    metrics_api.process.wait_until("the pod's figures, by way of the API server", || {
+        plane.try_get("/apis/metrics.k8s.io/v1beta1/namespaces/shop/pods/web-0")
+    });
+    monitor.process.wait_until("the HPA", || monitor.api.try_get("/api/v1/hpas/shop/web"));
+    for service in [&monitor, &control, &metrics_api] {
+        assert!(!service.process.log().contains("forbidden"), "{}", service.process.log());
+    }
+
+    printed(&mut helm.on(&plane, &["uninstall", "loadline"]));
+    assert_eq!(plane.list(DEPLOYMENTS).len(), 1);
+    assert!(!plane.kubectl(&["get", "clusterroles,clusterrolebindings,apiservices", "-oname"]).contains("/loadline"));
+}
+
+fn upgrade_to_everything(helm: &Helm, plane: &ControlPlane) {
+    for kind in ["ServiceMonitor", "PrometheusRule"] {
+        plane.install_crd(Workload::custom("monitoring.coreos.com/v1", kind, "", "").crd());
+    }
+    let (on, brisk) = (json!({"enabled": true}), ["--metric-resolution=1s"]);
+    let authority = std::fs::read_to_string(plane.ca().certificate()).unwrap();
+    let values = json!({
+        "monitor": {"namespaces": ["shop"]},
+        "control": {
+            "enabled": true, "manage": ["hpas"], "namespaces": ["shop"], "scrapeKubelets": true, "extraArgs": brisk,
+        },
+        "metricsApi": {"enabled": true, "tlsSecret": "serving", "caBundle": authority, "extraArgs": brisk},
+        "serviceMonitor": on, "prometheusRule": on, "dashboard": on,
+        "networkPolicy": {"enabled": true, "from": [{"podSelector": {"matchLabels": {"app": "prometheus"}}}]},
+        "image": {"pullSecrets": ["registry"]}, "podAnnotations": {"team": "platform"},
+        "priorityClassName": "system-cluster-critical", "tolerations": [{"operator": "Exists"}],
+    });
+    helm.install(plane, &["--values", plane.scratch().write("values.json", values.to_string()).to_str().unwrap()]);
+
+    let dashboard = plane.get(installed("/api/v1", "configmaps/loadline"))["data"]["loadline.json"].take();
+    assert_eq!(serde_json::from_str::<Value>(dashboard.as_str().unwrap()).unwrap()["uid"], "loadline");
+    let scraping = plane.get(installed("/apis/monitoring.coreos.com/v1", "servicemonitors/loadline"))["spec"].take();
+    let name = &scraping["selector"]["matchLabels"]["app.kubernetes.io/name"];
+    let services = plane.list(&installed("/api/v1", "services"));
+    let scraped = services.iter().filter(|service| {
+        service["metadata"]["labels"]["app.kubernetes.io/name"] == *name
+            && service["spec"]["ports"][0]["name"] == scraping["endpoints"][0]["port"]
+    });
+    let scraped: Vec<_> = scraped.map(|service| &service["metadata"]["name"]).collect();
+    assert_eq!(scraped, ["loadline-control", "loadline-monitor"]);
+}
+
+/// The API server's own Pod Security admission judges each pod, and one that runs as root to show that it is awake.
+fn assert_restricted(plane: &ControlPlane) {
+    let enforce = json!({"metadata": {"labels": {"pod-security.kubernetes.io/enforce": "restricted"}}});
+    plane.patch(format!("/api/v1/namespaces/{NAMESPACE}"), enforce);
+    let admit = |pod: &Value| plane.request("POST", installed("/api/v1", "pods?dryRun=All"), Some(pod)).unwrap();
+    for mut deployment in plane.list(&installed("/apis/apps/v1", "deployments")) {
+        let pod = json!({"metadata": {"name": "pod"}, "spec": deployment["spec"]["template"]["spec"].take()});
+        let mut as_root = pod.clone();
+        as_root["spec"]["securityContext"]["runAsUser"] = json!(0);
+        eventually("root to be refused", || admit(&as_root).text.contains("violates PodSecurity"));
+        let reply = admit(&pod);
+        assert_eq!(reply.status, 201, "{}", reply.text);
+        assert_eq!(pod["spec"]["containers"][0]["securityContext"]["readOnlyRootFilesystem"], true);
+    }
+}
+
+/// Runs `metrics-api`, and bends the chart's Service and APIService to loopback. The certificate is still checked.
+fn serve_metrics(plane: &ControlPlane) -> Running {
+    let identity = plane.ca().issue_server(&[&format!("loadline-metrics-api.{NAMESPACE}.svc"), "127.0.0.1"]);
+    let files = [("tls-cert-file", &identity.certificate), ("tls-private-key-file", &identity.key)];
+    let files = files.map(|(flag, file)| format!("--{flag}={}", file.display()));
+    let running = Running::start(plane, "loadline-metrics-api", &files);
+    let loopback = json!({"spec": {"type": "ExternalName", "externalName": "localhost"}});
+    plane.patch(installed("/api/v1", "services/loadline-metrics-api"), loopback);
+    let port = json!({"spec": {"service": {"port": running.port}}});
+    plane.patch("/apis/apiregistration.k8s.io/v1/apiservices/v1beta1.metrics.k8s.io", port);
+    running
+}

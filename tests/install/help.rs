@@ -1,0 +1,81 @@
+//! Help, completions, man pages, and being kubectl's plugin.
+
+use std::{fs, os::unix::fs::symlink};
+
+use loadline_testkit::*;
+
+use crate::{
+    rig::*,
+    shown::{Shown, unwrapped},
+};
+
+/// Every command that `--help` lists.
+pub fn commands() -> Vec<String> {
+    let help = printed(isolated(PROGRAM).arg("--help"));
+    let list = help.split("Commands:\n").nth(1).unwrap().split("\n\n").next().unwrap();
+    let names = list.lines().filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
+    let names: Vec<String> = names.filter(|name| !["", "help"].contains(name)).map(Into::into).collect();
+    assert!(names.len() > 10, "{help}");
+    names
+}
+
+#[test]
+fn every_command_has_examples_that_it_accepts_and_that_fit_80_columns() {
+    for command in commands() {
+        let help = printed(isolated(PROGRAM).env("COLUMNS", "120").args([&command, "-h"]));
+        let (_, examples) = help.split_once("\nExamples:\n").unwrap_or_else(|| panic!("{command} has no examples"));
+        let examples = examples.split("\n\n").next().unwrap();
+        // `kubectl ` may come before any of them.
+        assert!(examples.lines().all(|line| line.len() <= 72), "a line would wrap:\n{examples}");
+        let shown: Vec<_> = unwrapped(examples).lines().filter_map(Shown::parse).collect();
+        assert!(shown.iter().any(|shown| shown.line.contains(&format!("loadline {command}"))), "{examples}");
+        assert_eq!(shown.iter().find_map(Shown::complaint), None);
+    }
+}
+
+#[test]
+fn the_real_kubectl_runs_it_as_a_plugin_and_its_help_says_so() {
+    let Some(kubectl) = Tool::Kubectl("1.34").find() else { return };
+    let folder = Scratch::default();
+    symlink(PROGRAM, folder.path().join("kubectl-loadline")).unwrap();
+    folder.write("hpa.yaml", fs::read(path("examples/fifty-cores.yaml")).unwrap());
+    let plugin = |arguments: &[&str]| {
+        let mut kubectl = isolated(&kubectl);
+        kubectl.env("PATH", folder.path()).env("HOME", folder.path()).current_dir(folder.path());
+        outcome(kubectl.arg("loadline").args(arguments))
+    };
+    let (status, answer) = plugin(&["explain", "-f", "hpa.yaml"]);
+    assert!(status == 1 && answer.starts_with("error[implausible-target-unit]"), "{answer}");
+    assert!(plugin(&["explain", "--frob"]).1.contains("Usage: kubectl loadline explain"));
+    for command in commands() {
+        let (_, help) = plugin(&[&command, "--help"]);
+        assert!(help.contains(&format!("Usage: kubectl loadline {command}")), "{help}");
+        assert!(!help.contains("\n  loadline ") && !help.contains("| loadline "), "{help}");
+    }
+    assert!(!printed(isolated(PROGRAM).arg("--help")).contains("kubectl loadline"));
+}
+
+#[test]
+fn bash_completes_commands_flags_and_values() {
+    let complete = |words: &str| {
+        let script = r#"source <("$0" completions bash); COMP_WORDS=(loadline "$@"); COMP_CWORD=$#
+            _loadline loadline "${COMP_WORDS[$#]}" "${COMP_WORDS[$# - 1]}"; echo "${COMPREPLY[@]}""#;
+        printed(isolated("bash").args(["-c", script, PROGRAM]).args(words.split(' ')))
+    };
+    assert_eq!(["exp", "explain --all", "check -o sa"].map(complete), ["explain\n", "--all-namespaces\n", "sarif\n"]);
+    for shell in ["zsh", "fish", "powershell", "elvish"] {
+        assert!(printed(isolated(PROGRAM).args(["completions", shell])).contains("all-namespaces"), "{shell}");
+    }
+}
+
+#[test]
+fn every_command_has_a_man_page_with_its_examples_line_by_line() {
+    let folder = Scratch::default();
+    let pages = folder.path().join("man/man1");
+    printed(isolated(PROGRAM).arg("man").arg(&pages));
+    for name in commands().iter().map(|command| format!("loadline-{command}.1")).chain(["loadline.1".into()]) {
+        assert!(fs::read_to_string(pages.join(&name)).unwrap().contains(".nf\nExamples:\n"), "{name}");
+    }
+    let (status, complaint) = outcome(isolated(PROGRAM).arg("man").arg(pages.join("loadline.1")));
+    assert!(status == 2 && complaint.contains("could not make"), "{complaint}");
+}
