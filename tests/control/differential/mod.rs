@@ -48,6 +48,18 @@ fn both_controllers_do_the_same_on_1_34() {
 }
 
 #[test]
+#[ignore = "scripts/test-releases runs this"]
+fn both_controllers_do_the_same_on_1_30() {
+    compare("1.30");
+}
+
+#[test]
+#[ignore = "scripts/test-releases runs this"]
+fn both_controllers_do_the_same_on_1_25() {
+    compare("1.25");
+}
+
+#[test]
 fn both_controllers_do_the_same_on_1_17() {
     compare("1.17");
 }
