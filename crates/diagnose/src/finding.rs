@@ -53,6 +53,8 @@ pub struct Finding {
     /// Caveats and alternatives.
     pub notes: Vec<String>,
     pub(crate) at_most: Option<Severity>,
+    /// Whether its fix is only to look for a deeper cause, and so is dropped once one is found.
+    pub(crate) gives_way: bool,
     /// The codes of its symptoms, which rank after it.
     pub(crate) explains: Vec<&'static str>,
     /// The codes that it says better, which are dropped.
@@ -176,6 +178,10 @@ impl Finding {
 
     pub(crate) fn at_most(self, severity: Severity) -> Self {
         Self { at_most: Some(severity), ..self }
+    }
+
+    pub(crate) fn giving_way(self) -> Self {
+        Self { gives_way: true, ..self }
     }
 
     pub(crate) fn explains(mut self, codes: &[&'static str]) -> Self {

@@ -31,7 +31,7 @@ fn push_after_its_causes(mut symptom: Finding, rest: &mut Vec<Finding>, ranked: 
     }
     // Treating a mere symptom can do harm, as raising the maximum of a runaway does.
     let cause = ranked.iter().find(|finding| finding.explains.contains(&symptom.code));
-    if let Some(cause) = cause.filter(|_| symptom.severity < Severity::Error || symptom.code == "no-pod-metrics") {
+    if let Some(cause) = cause.filter(|_| symptom.severity < Severity::Error || symptom.gives_way) {
         symptom.fix =
             Fix { summary: format!("this follows from {}; deal with that first", cause.code), ..Fix::default() };
         symptom.notes.clear();

@@ -30,8 +30,9 @@ pub fn scrub(text: &str) -> String {
         }
     }
     if text.len() > MAX_BYTES {
-        text.truncate(text.floor_char_boundary(MAX_BYTES - '…'.len_utf8()));
-        text.push('…');
+        // An error starts with what failed and ends with why, so the middle is what can go.
+        let kept = (MAX_BYTES - '…'.len_utf8()) / 2;
+        text.replace_range(text.floor_char_boundary(kept)..text.ceil_char_boundary(text.len() - kept), "…");
     }
     text
 }
@@ -47,6 +48,12 @@ pub(crate) fn errors(evidence: &mut Evidence) {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_long_message_keeps_its_start_and_its_cause() {
+        let cut = scrub(&format!("Failed to scrape {}: x509: expired", "é".repeat(MAX_BYTES)));
+        assert!(cut.len() <= MAX_BYTES && cut.starts_with("Failed to scrape é") && cut.ends_with("é: x509: expired"));
+    }
 
     #[test]
     fn credentials_go_and_the_rest_stays() {

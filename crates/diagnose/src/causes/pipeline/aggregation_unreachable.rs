@@ -26,6 +26,6 @@ fn check(case: &Case<'_>) -> Option<Finding> {
     (!has_recovered).then(|| {
         Finding::said(signal, format!("the API server can't reach the pod that serves {group}"))
             .fix("open the path from the control plane to that address and port (firewall, security group, NetworkPolicy), or run the pod with `hostNetwork: true`")
-            .explains(&super::SYMPTOMS)
+            .explains(super::symptoms(api))
     })
 }

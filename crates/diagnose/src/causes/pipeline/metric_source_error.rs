@@ -1,4 +1,4 @@
-use loadline_evidence::{ApiFault, Case};
+use loadline_evidence::{ApiFault, Case, Channel};
 
 use super::{fault, next_look};
 use crate::{Cause, Finding, Severity, Symptom};
@@ -17,10 +17,12 @@ pub(super) const CAUSE: Cause = Cause {
 fn check(case: &Case<'_>) -> Option<Finding> {
     let (api, metric, signal) = fault(case, &super::ADAPTERS, &ApiFault::Backend)?;
     let what = metric.map_or(String::new(), |metric| format!(" for {metric}"));
+    let is_from_log = signal.channel == Channel::Log;
+    let hint = if is_from_log { "" } else { "; the adapter's log has the full error" };
     Some(
         Finding::said(signal, format!("the {} metrics adapter can't query its backend{what}", api.word()))
-            .fix("correct the backend's address, the credentials or the query; the adapter's log has the full error")
-            .command(next_look(case, api))
+            .fix(format!("correct the backend's address, the credentials or the query{hint}"))
+            .command((!is_from_log).then(|| next_look(case, api)))
             .explains(&["metric-not-found"]),
     )
 }

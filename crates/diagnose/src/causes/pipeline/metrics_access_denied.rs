@@ -1,3 +1,4 @@
+use loadline_engine::MetricsApi;
 use loadline_evidence::{ApiFault, Case, Channel, Message};
 
 use super::kubelets;
@@ -19,8 +20,8 @@ pub(super) const CAUSE: Cause = Cause {
 
 fn check<'c>(case: &'c Case<'_>) -> Option<Finding> {
     let denials = case.all_said(|message| match message {
-        Message::Api { api, fault: ApiFault::Denied { user }, .. } => Some((api.group(), user.as_deref())),
-        Message::CallerNotAuthenticated => Some(("a metrics API", None)),
+        Message::Api { api, fault: ApiFault::Denied { user }, .. } => Some((Some(*api), user.as_deref())),
+        Message::CallerNotAuthenticated => Some((None, None)),
         _ => None,
     });
     // A person who may not run `kubectl top` says nothing about the controller.
@@ -32,10 +33,13 @@ fn check<'c>(case: &'c Case<'_>) -> Option<Finding> {
     };
     let mut denials =
         denials.filter(|((_, user), signal)| signal.channel != Channel::Output || user.is_none_or(is_controller));
-    let finding = match denials.next() {
-        Some(((group, Some(user)), signal)) if user != "system:anonymous" => Finding::said(signal, format!("{group} refuses {user}"))
+    let denial = denials.next();
+    let api = denial.map_or(Some(MetricsApi::Resource), |((api, _), _)| api);
+    let group = api.map_or("a metrics API", MetricsApi::group);
+    let finding = match denial {
+        Some(((_, Some(user)), signal)) if user != "system:anonymous" => Finding::said(signal, format!("{group} refuses {user}"))
             .fix(format!("let that user get and list everything in {group}; the ClusterRole system:controller:horizontal-pod-autoscaler normally does")),
-        Some(((group, _), signal)) => Finding::said(signal, format!("{group} does not recognize requests that come through the API server"))
+        Some((_, signal)) => Finding::said(signal, format!("{group} does not recognize requests that come through the API server"))
             .fix("restore the API server's `--proxy-client-*` and `--requestheader-*` settings, then restart the serving pod")
             .command("kubectl -n kube-system get configmap extension-apiserver-authentication -o yaml".to_owned()),
         None => {
@@ -44,5 +48,5 @@ fn check<'c>(case: &'c Case<'_>) -> Option<Finding> {
                 .fix("give its service account `get` on `nodes/metrics`, and turn on webhook authentication in the kubelets")
         }
     };
-    Some(finding.explains(&super::SYMPTOMS))
+    Some(finding.explains(super::symptoms(api)))
 }

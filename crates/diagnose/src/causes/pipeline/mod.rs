@@ -33,9 +33,16 @@ pub(super) const CAUSES: &[Cause] = &[
     metric_not_found::CAUSE,
 ];
 
-/// What the controller sees of the deeper faults.
-const SYMPTOMS: [&str; 4] = ["metrics-api-unavailable", "no-pod-metrics", "adapter-unavailable", "metric-not-found"];
 const ADAPTERS: [MetricsApi; 2] = [MetricsApi::Custom, MetricsApi::External];
+
+/// What the controller sees of a deeper fault behind an API, or behind any if it is not known which.
+fn symptoms(api: Option<MetricsApi>) -> &'static [&'static str] {
+    match api {
+        Some(MetricsApi::Resource) => &["metrics-api-unavailable", "no-pod-metrics"],
+        Some(_) => &["adapter-unavailable", "metric-not-found"],
+        None => &["metrics-api-unavailable", "no-pod-metrics", "adapter-unavailable", "metric-not-found"],
+    }
+}
 
 /// The first current report of a fault in one of these APIs, with the metric that it names.
 fn fault<'c>(
@@ -108,7 +115,8 @@ fn outage(case: &Case<'_>, api: MetricsApi, message: impl Fn() -> String) -> Opt
                 service.meta.origin.say(format!("{} is not available: {}", service.meta.name, service.reason))
             }))
             .quotes(failing.iter().take(2).map(|pod| pods::cite(pod)))
-            .command(next_look(case, api)),
+            .command(next_look(case, api))
+            .giving_way(),
     )
 }
 
@@ -157,7 +165,7 @@ fn kubelets<'c>(
         .detail((!nodes.is_empty()).then(|| format!("it fails for {}", words::list(&nodes))));
     Some(
         if case.reads(MetricsApi::Resource) { finding.at_most(Severity::Warning) } else { finding }
-            .explains(&SYMPTOMS)
+            .explains(symptoms(Some(MetricsApi::Resource)))
             .explains(&["pods-not-ready"]),
     )
 }

@@ -74,6 +74,7 @@ fn check(case: &Case<'_>) -> Option<Finding> {
                     .map(|_| "it has figures for nodes, so it does reach the kubelets".to_owned()),
             )
             .fix(fix)
+            .giving_way()
             .explains(&["within-tolerance"])
             .command(node.map_or_else(|| next_look(case, MetricsApi::Resource), on_node)),
     )
