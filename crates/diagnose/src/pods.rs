@@ -81,8 +81,7 @@ pub(crate) fn samples<'a>(case: &Case<'a>, source: &Source) -> Vec<(&'a Usage, O
 /// One pod's request for a metric's resource in thousandths, if every counted container has one.
 pub(crate) fn request(case: &Case<'_>, gauge: &Gauge<'_>) -> Option<i64> {
     let blueprint = case.blueprints().into_iter().next()?;
-    let pod = loadline_engine::Pod { spec: blueprint.spec, ..Default::default() };
-    pod.request(&gauge.source(), case.settings()).ok().filter(|request| *request > 0)
+    blueprint.spec.request(&gauge.source(), case.settings()).filter(|request| *request > 0)
 }
 
 /// The most of a resource that a pod can use, in thousandths, if there is a limit on all of it.

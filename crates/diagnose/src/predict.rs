@@ -82,7 +82,7 @@ pub(crate) fn without_metric(case: &Case<'_>, index: usize) -> Option<String> {
 /// The level at which a metric starts to want more, or fewer, pods.
 pub(crate) fn threshold(case: &Case<'_>, gauge: &Gauge<'_>, direction: Direction) -> Option<String> {
     let (forecast, spec) = (case.forecast.as_ref()?, &case.hpa.spec);
-    let thresholds = forecast.thresholds(case).into_iter().find(|found| found.metric == gauge.index)?;
+    let thresholds = forecast.thresholds_of(case, gauge.index)?;
     let level = match direction {
         Direction::Up => thresholds.up_at.filter(|_| forecast.decision.current < spec.max_replicas),
         Direction::Down => thresholds.down_at.filter(|_| forecast.decision.current > spec.min_replicas),

@@ -150,19 +150,30 @@ impl Pod {
 
     /// The request that a Utilization target is a percentage of, in thousandths.
     pub fn request(&self, source: &Source, settings: &Settings) -> Result<i64, Failure> {
-        let resource = source.name();
-        if self.spec.uses_pod_level_requests(source, settings) {
-            let request = self.spec.pod_level_request(resource);
-            return request.map(Quantity::milli).ok_or_else(|| Failure::MissingPodRequest { pod: self.name.clone() });
-        }
-        self.spec.counted(source, settings).try_fold(0_i64, |sum, container| match container.requests.get(resource) {
-            Some(request) => Ok(sum.wrapping_add(request.milli())),
-            None => Err(Failure::MissingRequest { pod: self.name.clone(), container: container.name.clone() }),
+        self.spec.request_or_lack(source, settings).map_err(|lacking| match lacking {
+            Some(container) => Failure::MissingRequest { pod: self.name.clone(), container: container.name.clone() },
+            None => Failure::MissingPodRequest { pod: self.name.clone() },
         })
     }
 }
 
 impl PodSpec {
+    /// The [`Pod::request`] of any pod with this spec, unless a request is missing.
+    pub fn request(&self, source: &Source, settings: &Settings) -> Option<i64> {
+        self.request_or_lack(source, settings).ok()
+    }
+
+    /// The error is the container that lacks a request, or `None` for the pod as a whole.
+    fn request_or_lack<'a>(&'a self, source: &'a Source, settings: &Settings) -> Result<i64, Option<&'a Container>> {
+        let resource = source.name();
+        if self.uses_pod_level_requests(source, settings) {
+            return self.pod_level_request(resource).map(Quantity::milli).ok_or(None);
+        }
+        self.counted(source, settings).try_fold(0_i64, |sum, container| {
+            Ok(sum.wrapping_add(container.requests.get(resource).ok_or(Some(container))?.milli()))
+        })
+    }
+
     /// The containers whose requests a resource metric adds up.
     pub fn counted<'a>(
         &'a self,

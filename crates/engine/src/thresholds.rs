@@ -33,14 +33,28 @@ pub fn thresholds_with(
     options: &Options,
     facts: &Facts,
 ) -> Vec<Thresholds> {
-    let Ok(scale) = &snapshot.scale else { return Vec::new() };
-    let inputs = Inputs { spec, settings, snapshot, scale, now, options, facts };
-    let of_metric = |(index, metric)| {
-        let measured = inputs.measure(index, metric).ok()?;
+    let of_metric = |index| Thresholds::of(index, spec, settings, snapshot, now, options, facts);
+    (0..spec.metrics.len()).filter_map(of_metric).collect()
+}
+
+impl Thresholds {
+    /// Those of the metric with this index alone, if it can be computed.
+    pub fn of(
+        index: usize,
+        spec: &Spec,
+        settings: &Settings,
+        snapshot: &Snapshot,
+        now: Timestamp,
+        options: &Options,
+        facts: &Facts,
+    ) -> Option<Self> {
+        let scale = snapshot.scale.as_ref().ok()?;
+        let inputs = Inputs { spec, settings, snapshot, scale, now, options, facts };
+        let measured = inputs.measure(index, spec.metrics.get(index)?).ok()?;
         let wants = |total| measured.outcome_at(total).proposal;
         let level = |total| measured.outcome_at(total).level;
         let first_not_down = first_total(|total| wants(total) >= scale.replicas);
-        Some(Thresholds {
+        Some(Self {
             metric: index,
             up_at: first_total(|total| wants(total) > scale.replicas).map(level).filter(|level| *level >= 0),
             down_at: first_not_down
@@ -48,8 +62,7 @@ pub fn thresholds_with(
                 .map(|total| level(total - 1))
                 .filter(|level| *level >= 0),
         })
-    };
-    spec.metrics.iter().enumerate().filter_map(of_metric).collect()
+    }
 }
 
 /// The smallest total that passes a test. Doubling first keeps the search below the range where sums overflow.

@@ -93,8 +93,8 @@ async fn resolve(session: &Session<'_>, autoscaler: &Autoscaler) -> Result<Resou
     let is_legacy = target.kind == "DeploymentConfig" && target.group().is_empty();
     let resolves = able.is_some_and(|able| able.status == Truth::True)
         || (is_legacy && !said.iter().any(|message| matches!(message, Message::NoSuchKind { .. })));
-    match Workload::SCALABLE.iter().find(|(kind, _)| resolves && target.kind == *kind) {
-        Some((kind, api_version)) => session.resource(group_of(api_version), kind).await.or(resolved),
+    match Workload::usual_version(&target.kind).filter(|_| resolves) {
+        Some(api_version) => session.resource(group_of(api_version), &target.kind).await.or(resolved),
         None => resolved,
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 use loadline_engine::{
-    Decision, History, Member, Phase, Pod, Report, ScaleEvent, Snapshot, Spec, Thresholds, decide, thresholds,
+    Decision, Facts, History, Member, Options, Phase, Pod, Report, ScaleEvent, Snapshot, Spec, Thresholds, decide,
 };
 
 use super::{Case, observe};
@@ -62,7 +62,20 @@ impl Forecast {
 
     /// The values at which each metric would want another count.
     pub fn thresholds(&self, case: &Case<'_>) -> Vec<Thresholds> {
-        thresholds(&case.hpa.spec, case.settings(), &self.snapshot, self.now)
+        (0..case.hpa.spec.metrics.len()).filter_map(|metric| self.thresholds_of(case, metric)).collect()
+    }
+
+    /// The same for the metric with this index alone.
+    pub fn thresholds_of(&self, case: &Case<'_>, metric: usize) -> Option<Thresholds> {
+        Thresholds::of(
+            metric,
+            &case.hpa.spec,
+            case.settings(),
+            &self.snapshot,
+            self.now,
+            Options::none(),
+            Facts::none(),
+        )
     }
 
     /// The decision on another spec or snapshot, once no window or policy holds it back.

@@ -212,7 +212,7 @@ impl<'a> Case<'a> {
         if !self.hpa.seen.target || self.target_resolves() || self.target.present().is_some() {
             return None;
         }
-        let kind = Workload::SCALABLE.iter().find(|(kind, _)| self.reference().kind.eq_ignore_ascii_case(kind));
+        let kind = Workload::meant_by(&self.reference().kind);
         if self.saw_all(kind.map_or(&self.reference().kind, |(kind, _)| kind)) {
             return Some(Proof::Listing);
         }

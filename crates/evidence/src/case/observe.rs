@@ -50,13 +50,15 @@ fn scale_error(case: &Case<'_>) -> Option<String> {
     let group = case.reference().group();
     let names_subresource = !case.settings().version.since(33) && (kind == "Deployment" || kind == "ReplicaSet");
     let (subresource, dot) = (if names_subresource { "/scale" } else { "" }, if group.is_empty() { "" } else { "." });
-    let resource = format!("{}s{subresource}{dot}{group}", kind.to_lowercase());
+    let resource = || format!("{}s{subresource}{dot}{group}", kind.to_lowercase());
     let elsewhere = |target: &Workload| {
         !target.api_version.is_empty() && target.reference().group() != group && !case.target_resolves()
     };
     match case.target {
         _ if probe.is_some() => probe.map(|signal| signal.quote.text.clone()),
-        Fact::Absent(Proof::Listing) if case.evidence().complete => Some(format!("{resource} \"{name}\" not found")),
+        Fact::Absent(Proof::Listing) if case.evidence().complete => {
+            Some(format!("{} \"{name}\" not found", resource()))
+        }
         Fact::Present(target) if case.hpa.seen.target_api_version && case.hpa.meta.is_live() && elsewhere(target) => {
             Some(format!("no matches for kind \"{kind}\" in group \"{group}\""))
         }

@@ -91,12 +91,24 @@ impl Workload {
         ("Rollout", "argoproj.io/v1alpha1"),
     ];
 
+    /// Whether a kind is one of [`SCALABLE`](Self::SCALABLE).
+    pub fn is_scalable(kind: &str) -> bool {
+        Self::usual_version(kind).is_some()
+    }
+
+    /// The API version of such a kind.
+    pub fn usual_version(kind: &str) -> Option<&'static str> {
+        Self::meant_by(kind).filter(|(known, _)| *known == kind).map(|(_, version)| version)
+    }
+
+    /// The scalable kind and its API version that a word names in any case.
+    pub fn meant_by(word: &str) -> Option<(&'static str, &'static str)> {
+        Self::SCALABLE.into_iter().find(|(kind, _)| kind.eq_ignore_ascii_case(word))
+    }
+
     /// Whether it is known to run pods, as other custom resources are not.
     pub fn runs_pods(&self) -> bool {
-        self.template.is_some()
-            || self.replicas.is_some()
-            || self.kind == "DaemonSet"
-            || Self::SCALABLE.iter().any(|(kind, _)| self.kind == *kind)
+        self.template.is_some() || self.replicas.is_some() || self.kind == "DaemonSet" || Self::is_scalable(&self.kind)
     }
 
     /// How an autoscaler would name it.

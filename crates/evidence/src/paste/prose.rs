@@ -43,7 +43,7 @@ impl<'a> Paste<'a> {
         let mut signal = Signal::new(Channel::Output, None, "", quote);
         let text = signal.quote.text.as_str();
         if let Some([resource, name]) = NOT_FOUND.groups(text)
-            && let Some(kind) = words::kind(resource).filter(|kind| Workload::SCALABLE.iter().any(|(it, _)| it == kind))
+            && let Some(kind) = words::kind(resource).filter(|kind| Workload::is_scalable(kind))
         {
             signal.subject = Some(Subject::new(kind, &self.current_namespace(), name));
             signal.messages = vec![Message::TargetNotFound { name: name.into() }];

@@ -37,7 +37,7 @@ pub fn workload(api_version: &str, kind: &str, object: &Node, source: &Source<'_
     let replicas = int(object, "spec.replicas");
     // The API server leaves out a count of zero.
     let count = |path| int(object, path).or((meta.is_live() && object.get("status").is_some()).then_some(0));
-    let is_built_in = Workload::SCALABLE.iter().any(|(known, _)| *known == kind);
+    let is_built_in = Workload::is_scalable(kind);
     Workload {
         api_version: api_version.into(),
         kind: kind.into(),

@@ -74,8 +74,7 @@ fn check(case: &Case<'_>) -> Option<Finding> {
 fn lacking<'b>(case: &Case<'_>, gauge: &Gauge<'_>, blueprint: &'b Blueprint<'_>) -> Option<Vec<&'b Container>> {
     let source = gauge.source();
     if blueprint.spec.uses_pod_level_requests(&source, case.settings()) {
-        let pod = loadline_engine::Pod { spec: blueprint.spec.clone(), ..Default::default() };
-        return pod.request(&source, case.settings()).is_err().then(Vec::new);
+        return blueprint.spec.request(&source, case.settings()).is_none().then(Vec::new);
     }
     let counted: Vec<&Name> =
         blueprint.spec.counted(&source, case.settings()).map(|container| &container.name).collect();
@@ -86,10 +85,9 @@ fn lacking<'b>(case: &Case<'_>, gauge: &Gauge<'_>, blueprint: &'b Blueprint<'_>)
 
 fn zero_requests(case: &Case<'_>) -> Option<Finding> {
     let blueprint = case.blueprints().into_iter().next();
-    let is_zero = |gauge: &Gauge<'_>, spec: &std::sync::Arc<PodSpec>| {
-        let pod = loadline_engine::Pod { spec: spec.clone(), ..Default::default() };
+    let is_zero = |gauge: &Gauge<'_>, spec: &PodSpec| {
         spec.counted(&gauge.source(), case.settings()).next().is_some()
-            && pod.request(&gauge.source(), case.settings()) == Ok(0)
+            && spec.request(&gauge.source(), case.settings()) == Some(0)
     };
     let gauge = case.gauges().find(|gauge| {
         gauge.is_utilization() && gauge.level.is_none() && blueprint.as_ref().is_some_and(|b| is_zero(gauge, &b.spec))

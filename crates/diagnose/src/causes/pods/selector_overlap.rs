@@ -82,7 +82,7 @@ pub(in crate::causes) fn other_workloads<'a>(case: &Case<'a>) -> Vec<&'a Workloa
             .is_some_and(|reference| reference.kind == workload.kind && reference.name == workload.meta.name)
     };
     // A custom resource's pods are usually those of a Deployment that its operator makes.
-    let is_built_in = Workload::SCALABLE.iter().any(|(kind, _)| target.kind == *kind);
+    let is_built_in = Workload::is_scalable(&target.kind);
     let is_other = |other: &&Workload| {
         OWNERS_OF_PODS.contains(&other.kind.as_str())
             && (is_built_in || other.kind.ends_with("Job"))
@@ -103,7 +103,7 @@ fn is_stranger(case: &Case<'_>, pod: &Pod) -> bool {
             .flatten()
             .any(|ours| name == ours.name || is_named_after(name, &ours.name))
     };
-    let is_built_in = Workload::SCALABLE.iter().any(|(kind, _)| case.reference().kind == *kind);
+    let is_built_in = Workload::is_scalable(&case.reference().kind);
     match &pod.meta.owner {
         Some(owner) => {
             owner.kind == "Job"

@@ -55,7 +55,7 @@ fn check(case: &Case<'_>) -> Option<Finding> {
 }
 
 fn is_custom(case: &Case<'_>) -> bool {
-    !Workload::SCALABLE.iter().any(|(kind, _)| case.reference().kind == *kind)
+    !Workload::is_scalable(&case.reference().kind)
 }
 
 /// A built-in kind's selector can't miss its pods, so it must have none.

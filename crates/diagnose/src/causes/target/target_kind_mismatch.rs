@@ -35,7 +35,7 @@ fn check(case: &Case<'_>) -> Option<Finding> {
             finding.fix(format!("a {} can't be scaled: run it as a Deployment, or delete the HPA", other.kind)),
         );
     }
-    let usual = Workload::SCALABLE.iter().find(|(kind, _)| other.kind == *kind).map(|(_, version)| *version);
+    let usual = Workload::usual_version(&other.kind);
     let version = Some(other.api_version.as_str())
         .filter(|version| !version.is_empty())
         .or(usual)

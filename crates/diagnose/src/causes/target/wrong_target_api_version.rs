@@ -63,8 +63,7 @@ fn check(case: &Case<'_>) -> Option<Finding> {
 
 fn right_version<'a>(case: &Case<'a>, kind: &str) -> Option<&'a str> {
     let shown = case.target.present().map(|target| target.api_version.as_str());
-    let usual =
-        Workload::SCALABLE.iter().find(|(known, _)| known.eq_ignore_ascii_case(kind)).map(|(_, version)| *version);
+    let usual = Workload::meant_by(kind).map(|(_, version)| version);
     // The workload's own manifest may be as out of date as the reference.
     shown.filter(|version| group_of(version).contains('.')).or(usual)
 }

@@ -37,11 +37,7 @@ pub(super) fn likely_version(object: &Node) -> Option<String> {
         }
         Subject::AUTOSCALER => Some("autoscaling/v2"),
         "APIService" => Some("apiregistration.k8s.io/v1"),
-        kind => Workload::SCALABLE
-            .iter()
-            .find(|(scalable, _)| *scalable == kind)
-            .map(|(_, version)| *version)
-            .or(Some("v1")),
+        kind => Workload::usual_version(kind).or(Some("v1")),
     });
     version.map(String::from)
 }

@@ -50,7 +50,7 @@ impl<'a> Paste<'a> {
             row,
             &[("metadata.name", "NAME"), ("spec.replicas", replicas), ("spec.selector", "SELECTOR")],
         );
-        let is_scalable = Workload::SCALABLE.iter().any(|(scalable, _)| *scalable == kind);
+        let is_scalable = Workload::is_scalable(kind);
         let selector = row.cell("SELECTOR").map(PodSelector::parse).filter(|selector| selector.known().is_some());
         self.evidence().workloads.push(Workload {
             meta,
