@@ -62,7 +62,7 @@ pub struct Args {
     /// Succeed even if no file holds a Kubernetes object, as in a commit hook
     #[arg(long)]
     allow_empty: bool,
-    /// List every note, and everything that was skipped
+    /// List every note, which files were judged apart, and everything that was skipped
     #[arg(short, long)]
     verbose: bool,
     #[command(flatten)]

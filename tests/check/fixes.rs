@@ -70,6 +70,8 @@ pub fn mendable() -> Vec<String> {
         good.clone() + "  scaleDown:\n    stabilizationWindowSeconds: 60\n",
         hpa_of("autoscaling/v2", "web", "web", "  targetCPUUtilizationPercentage: 60\n"),
         hpa_of("autoscaling/v1", "web", "web", &format!("  targetCPUUtilizationPercentage: 60\n{slow}")),
+        good.replace("/v2", "/v1") + "  targetCPUUtilizationPercentage: 60\n",
+        good.replace("/v2", "/v1").replace("name: cpu", "name: memory") + "  targetCPUUtilizationPercentage: 70\n",
         good.replace("\nspec:", "\nlabels: {team: shop}\nspec:").replace("/v2", "/v2beta2").replace("apps/v1", "v1"),
     ]);
     manifests
@@ -195,4 +197,18 @@ fn stdin_can_be_diffed_but_not_fixed() {
     let repo = Repo::new(&[]);
     assert!(repo.run("check --diff -", BEFORE.as_bytes()).stdout.contains("+apiVersion: 'autoscaling/v2'"));
     assert_eq!(repo.run("check --fix -", BEFORE.as_bytes()).status, 2);
+}
+
+#[test]
+fn a_percentage_beside_a_list_of_metrics_joins_it_once() {
+    let listed = hpa("web", "web");
+    let fixed = |manifest: &str| {
+        let repo =
+            Repo::new(&[("hpa.yaml", &(manifest.replace("/v2", "/v1") + "  targetCPUUtilizationPercentage: 60\n"))]);
+        assert_eq!(repo.check("--fix .").status, 0);
+        repo.read("hpa.yaml")
+    };
+    assert_eq!(fixed(&listed), listed);
+    let both = fixed(&listed.replace("name: cpu", "name: memory"));
+    assert!(both.contains("name: memory") && both.contains("name: cpu"), "{both}");
 }

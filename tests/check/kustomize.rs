@@ -128,3 +128,24 @@ fn kustomizations_that_include_each_other_are_refused() {
     let run = repo.check(".");
     assert!(run.status == 2 && run.stderr.contains("include one another"), "{run:?}");
 }
+
+#[test]
+fn a_build_is_refused_exactly_when_kustomize_refuses_it() {
+    let Some(kustomize) = Tool::Kustomize.find() else { return };
+    let old = HPA.replace("/v2", "/v2beta2") + "spec: {maxReplicas: 1}\n";
+    for (steps, status, told) in [
+        ("patches: [{path: old.yaml}]", 2, "prod/old.yaml: line 1: Kustomize refuses this patch"),
+        ("patchesStrategicMerge: [old.yaml]", 2, "than the autoscaling/v2 of its HorizontalPodAutoscaler"),
+        ("patches: [{path: old.yaml, target: {kind: HorizontalPodAutoscaler}}]", 1, "invalid-spec"),
+        ("patches: [{path: old.yaml, target: {kind: HorizontalPodAutoscaler, version: v2beta2}}]", 0, "does nothing"),
+        ("- twice.yaml", 2, "prod/twice.yaml: line 4: Kustomize refuses a key"),
+    ] {
+        let repo = repository(&format!("components: [../sized]\nresources:\n- ../base\n{steps}\n"));
+        repo.write("prod/old.yaml", &old);
+        repo.write("prod/twice.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata: {a: b, a: b}\n");
+        let built = Command::new(&kustomize).arg("build").arg(repo.path("prod")).output().unwrap();
+        let run = repo.check("prod/kustomization.yaml");
+        assert_eq!((run.status, built.status.success()), (status, status != 2), "{steps}: {run:?}");
+        assert!((run.stdout + &run.stderr).contains(told), "{steps}");
+    }
+}

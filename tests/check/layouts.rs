@@ -160,3 +160,16 @@ fn a_missing_patch_and_a_misspelt_kind_are_not_passed_in_silence() {
     let repo = Repo::new(&[("hpa.yaml", &hpa("web", "web").replace("Autoscaler", "AutoScaler"))]);
     assert!(repo.check("-o json .").json().to_string().contains("it is spelt HorizontalPodAutoscaler"));
 }
+
+#[test]
+fn verbose_tells_which_files_were_judged_apart() {
+    let app = deployment("web") + &hpa("web", "web");
+    let repo =
+        Repo::new(&[("a/web-prod.yaml", &app), ("a/web.yaml", &app), ("b/web.yaml", &app), ("qa/web.yaml", &app)]);
+    let told = |flags| {
+        let run = repo.check(flags);
+        run.stdout.lines().filter_map(|line| line.strip_prefix("judged apart: ")).map(String::from).collect::<Vec<_>>()
+    };
+    assert_eq!(told("-v ."), ["a/web.yaml (no stage)", "a/web-prod.yaml (stage prod)", "qa/web.yaml (stage qa)"]);
+    assert_eq!(told("."), NOTHING);
+}

@@ -140,3 +140,24 @@ fn nothing_to_check_is_a_failure() {
     assert_eq!([".", "empty.yaml", "absent.yaml", "-"].map(|path| repo.check(path).status), [2; 4]);
     assert_eq!(Repo::new(&[("app.yaml", &deployment("web"))]).check(".").status, 0);
 }
+
+#[test]
+fn a_key_that_is_set_twice_is_a_warning_if_autoscaling_loses_a_value_by_it() {
+    let (app, scaler) = (deployment("web"), hpa("web", "web"));
+    let found = |text: String| Repo::new(&[("app.yaml", &text)]).check("-o json .");
+    let twice = found(format!("{app}{scaler}  maxReplicas: 9\n"));
+    assert_eq!(twice.found(), ["warning duplicate-key"]);
+    let lines = [0, 1].map(|index| twice.findings()[0]["evidence"][index]["line"].clone());
+    assert_eq!(lines, [32, 40]);
+    let anchored = format!("{scaler}{app}        resources: &second {{limits: {{cpu: 1}}}}\n");
+    assert_eq!(found(anchored).found(), ["warning duplicate-key"]);
+    for harmless in [
+        format!("{app}{scaler}  maxReplicas: 5\n"),
+        format!("{app}{scaler}  <<: {{maxReplicas: 9}}\n"),
+        format!("{scaler}{app}        image: shop/app:2\n"),
+    ] {
+        assert_eq!(found(harmless).found(), crate::repo::NOTHING);
+    }
+    let joined = found(format!("{scaler}apiVersion: v1\nkind: Service\n"));
+    assert!(joined.json()["notes"][0].as_str().unwrap().contains("is a `---` missing?"), "{joined:?}");
+}

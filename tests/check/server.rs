@@ -203,3 +203,13 @@ fn valid(version: &str, random: &mut fastrand::Rng) -> Value {
     }
     hpa
 }
+
+#[test]
+fn kubectl_drops_the_first_of_two_keys_without_a_word_even_when_strict() {
+    let Some(plane) = NEW.get() else { return };
+    let repo = Repo::new(&[("hpa.yaml", &hpa_of("autoscaling/v2", "twice", "web", "  maxReplicas: 9\n"))]);
+    let flags = ["apply", "--dry-run=server", "--validate=strict", "-o", "jsonpath={.spec.maxReplicas}", "-f"];
+    let applied = plane.kubectl_command().args(flags).arg(repo.path("hpa.yaml")).output().unwrap();
+    assert_eq!((applied.stdout.as_slice(), applied.stderr.as_slice()), (&b"9"[..], &b""[..]), "{applied:?}");
+    assert_eq!(repo.found(".")[0], "warning duplicate-key");
+}

@@ -6,7 +6,7 @@ use loadline_evidence::{
     Reader, Subject,
     read::{Source, is_patch, is_placeholder},
 };
-use loadline_yaml::{Error, Node};
+use loadline_yaml::{Error, Node, Repeat};
 
 use crate::{Problem, Reason, Report, Skip, template};
 
@@ -27,12 +27,24 @@ pub(crate) struct Intake {
     pub objects: usize,
     pub skipped: Vec<Skip>,
     pub problems: Vec<Problem>,
+    pub notes: Vec<String>,
 }
 
 impl Intake {
     /// Reads a document. Where it `may_be_patch`, an incomplete object is taken for one.
     pub fn add(&mut self, document: &Node, source: &Source<'_>, may_be_patch: bool) {
         objects(document).for_each(|object| self.add_object(object, source, may_be_patch));
+    }
+
+    /// Remarks on objects that ran together: the rules never see the earlier one.
+    pub fn remark_on(&mut self, repeats: &[Repeat], document: &Node, source: &Source<'_>) {
+        let kind = document.entry("kind").filter(|_| document.get("apiVersion").is_some());
+        if let Some(kind) = kind.filter(|kind| repeats.iter().any(|repeat| repeat.kept == kind.key_span)) {
+            let place = source.quote(&kind.node, "");
+            let (name, line) = (place.source, place.line.unwrap_or(1));
+            self.notes
+                .push(format!("{name}:{line}: a second `kind` replaces the object above it; is a `---` missing?"));
+        }
     }
 
     /// Accounts for a document that did not parse. It is a problem if its file `is_manifest`.
@@ -61,13 +73,23 @@ impl Intake {
         self.objects += other.objects;
         self.skipped.extend(other.skipped);
         self.problems.extend(other.problems);
+        self.notes.extend(other.notes);
     }
 
-    /// Hands the counts, skips and problems over to the report.
+    pub fn joined(parts: impl IntoIterator<Item = Self>) -> Self {
+        let join = |mut whole: Self, part| {
+            whole.append(part);
+            whole
+        };
+        parts.into_iter().reduce(join).unwrap_or_default()
+    }
+
+    /// Hands the counts, skips, problems and notes over to the report.
     pub fn account(&mut self, report: &mut Report) {
         report.objects += std::mem::take(&mut self.objects);
         report.skipped.append(&mut self.skipped);
         report.problems.append(&mut self.problems);
+        report.notes.append(&mut self.notes);
     }
 
     fn add_object(&mut self, object: &Node, source: &Source<'_>, may_be_patch: bool) {

@@ -41,9 +41,11 @@ pub fn check(files: &Files, options: &Options) -> Report {
     let mut report = Report::default();
     report.skipped.clone_from(&files.skipped);
     report.problems.clone_from(&files.problems);
-    let (mut environments, used) = kustomize::environments(files, &mut report);
+    let kustomizations = kustomize::around(files);
+    let (mut environments, used) = kustomize::environments(files, &kustomizations, &mut report);
+    let overlays = kustomizations.iter().filter_map(|path| path.parent()).collect();
     let others: Vec<&File> = files.iter().filter(|file| !used.contains(&file.path)).collect();
-    environments.extend(loose::environments(files, &others, &mut report));
+    environments.extend(loose::environments(files, &others, &overlays, &mut report));
     environment::share(&mut environments);
 
     let verdicts = environments.par_iter().map(|environment| judge::judge(environment, files, options)).collect();

@@ -19,6 +19,8 @@ pub struct Report {
     pub skipped: Vec<Skip>,
     /// What was checked only in part, and why.
     pub notes: Vec<String>,
+    /// The files that were judged apart from others, for a stage in their path or for an object that both define.
+    pub splits: Vec<String>,
     /// How many Kubernetes objects were read. One in a Kustomize base counts once for each overlay.
     pub objects: usize,
     pub autoscalers: usize,
@@ -97,6 +99,7 @@ impl Report {
         self.skipped.extend(part.skipped);
         self.problems.extend(part.problems);
         self.notes.extend(part.notes);
+        self.splits.extend(part.splits);
     }
 
     /// Takes in the environments' verdicts. A fault in a file that several of them share is reported once.

@@ -107,9 +107,11 @@ fn documents(name: &str, text: &str, is_file: bool) -> Result<Option<Documents>,
         let is_abridged = after
             .strip_prefix("...")
             .is_some_and(|more| !is_file || !(more.trim_start().is_empty() || more.trim_start().starts_with("---")));
-        match parser.parse(span) {
-            Ok(object) if !is_abridged && paste::is_whole(&object, written, after.is_empty() && !is_file) => {
-                documents.found |= documents.reader.add(&object, &source);
+        match parser.parse_with_repeats(span) {
+            Ok((object, repeats))
+                if !is_abridged && paste::is_whole(&object, written, after.is_empty() && !is_file) =>
+            {
+                documents.found |= documents.reader.add(&object, &source.repeating(&repeats));
                 continue;
             }
             _ if !(paste::looks_like_yaml(written) || (is_file && documents.found)) => return Ok(None),

@@ -86,6 +86,6 @@ impl<'de> Visitor<'de> for AnyValue {
         while let Some((key, node)) = map.next_entry()? {
             entries.push(Entry { key, key_span: Span::default(), node });
         }
-        Ok(Value::map(entries))
+        Ok(Value::map(entries, &mut Vec::new()))
     }
 }

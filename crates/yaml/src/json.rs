@@ -2,13 +2,14 @@
 
 use compact_str::CompactString;
 
-use crate::{Entry, Node, Span, Value, limits};
+use crate::{Entry, Node, Repeat, Span, Value, limits, node::Document};
 
 /// Reads `source` if it is exactly one JSON object or array. Its spans start at `base`.
-pub(crate) fn read(source: &str, base: u32) -> Option<Node> {
-    let mut cursor = Cursor { source, base: base as usize, at: 0, items: Vec::new(), entries: Vec::new() };
+pub(crate) fn read(source: &str, base: u32) -> Option<Document> {
+    let mut cursor =
+        Cursor { source, base: base as usize, at: 0, items: Vec::new(), entries: Vec::new(), repeats: Vec::new() };
     let node = matches!(cursor.peek()?, b'{' | b'[').then(|| cursor.node(0))??;
-    cursor.peek().is_none().then_some(node)
+    cursor.peek().is_none().then_some((node, cursor.repeats))
 }
 
 struct Cursor<'a> {
@@ -18,6 +19,7 @@ struct Cursor<'a> {
     // The members of all open collections, so that each closed one is allocated once and at its exact size.
     items: Vec<Node>,
     entries: Vec<Entry>,
+    repeats: Vec<Repeat>,
 }
 
 impl Cursor<'_> {
@@ -49,12 +51,12 @@ impl Cursor<'_> {
             b'{' => {
                 let outer = self.entries.len();
                 self.members(b'}', |cursor| cursor.entry(depth + 1).map(|entry| cursor.entries.push(entry)))?;
-                Value::map(self.entries.drain(outer..).collect())
+                Value::map(self.entries.split_off(outer), &mut self.repeats)
             }
             b'[' => {
                 let outer = self.items.len();
                 self.members(b']', |cursor| cursor.node(depth + 1).map(|item| cursor.items.push(item)))?;
-                Value::List(self.items.drain(outer..).collect())
+                Value::List(self.items.split_off(outer))
             }
             b'"' => Value::String(self.string()?),
             _ => self.literal()?,

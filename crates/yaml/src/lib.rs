@@ -28,7 +28,7 @@ mod yaml;
 
 pub use error::{Error, ErrorKind};
 pub use lines::Lines;
-pub use node::{Entry, Node, Span, Value};
+pub use node::{Entry, Node, Repeat, Span, Value};
 pub use read::{Reader, parse, parse_span};
 pub use split::split;
 pub use text::{DecodeError, Encoding, Text, decode, decode_lossy};

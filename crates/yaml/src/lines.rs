@@ -22,8 +22,16 @@ impl Lines {
             *total = total.saturating_add(characters(block));
             Some(*total)
         });
+        let narrow = |start| u32::try_from(start).unwrap_or(u32::MAX);
+        let mut starts = Vec::with_capacity(memchr::memchr_iter(b'\n', text.as_bytes()).count() + 1);
+        match memchr::memchr(b'\r', text.as_bytes()) {
+            Some(_) => starts.extend(line_starts(text).map(narrow)),
+            None => {
+                starts.extend(iter::once(0).chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| narrow(at + 1))))
+            }
+        }
         Lines {
-            starts: line_starts(text).map(|start| u32::try_from(start).unwrap_or(u32::MAX)).collect(),
+            starts,
             characters_before_block: if text.is_ascii() { Vec::new() } else { iter::once(0).chain(counts).collect() },
         }
     }

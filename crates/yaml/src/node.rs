@@ -81,18 +81,40 @@ pub struct Entry {
     pub node: Node,
 }
 
+/// A key that a map has more than once.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Repeat {
+    /// The key.
+    pub key: CompactString,
+    /// Where it was written with a value that kubectl drops.
+    pub dropped: Span,
+    /// Where it was last written.
+    pub kept: Span,
+    /// Whether the two values differ, so that something is lost.
+    pub differs: bool,
+}
+
+/// A document's tree, and the keys that it repeats.
+pub(crate) type Document = (Node, Vec<Repeat>);
+
 /// Up to this many keys, comparing all pairs is quicker than hashing.
 const FEW_KEYS: usize = 24;
 
 impl Value {
-    /// A map in which the last of each key wins.
-    pub(crate) fn map(mut entries: Vec<Entry>) -> Self {
-        let repeats =
+    /// A map in which the last of each key wins. The others are added to `repeats`.
+    pub(crate) fn map(mut entries: Vec<Entry>, repeats: &mut Vec<Repeat>) -> Self {
+        let is_repeat =
             |(index, entry): (usize, &Entry)| entries.iter().take(index).any(|earlier| earlier.key == entry.key);
-        if entries.len() > FEW_KEYS || entries.iter().enumerate().any(repeats) {
+        if entries.len() > FEW_KEYS || entries.iter().enumerate().any(is_repeat) {
             let last: HashMap<_, _> = entries.iter().enumerate().map(|(index, entry)| (&entry.key, index)).collect();
             let wins: Vec<_> =
                 entries.iter().enumerate().map(|(index, entry)| last.get(&entry.key) == Some(&index)).collect();
+            let repeat = |(dropped, _): (&Entry, _)| {
+                let kept = entries.get(*last.get(&dropped.key)?)?;
+                let differs = dropped.node != kept.node;
+                Some(Repeat { key: kept.key.clone(), dropped: dropped.key_span, kept: kept.key_span, differs })
+            };
+            repeats.extend(entries.iter().zip(&wins).filter(|(_, wins)| !**wins).filter_map(repeat));
             let mut wins = wins.into_iter();
             entries.retain(|_| wins.next().unwrap_or(true));
         }

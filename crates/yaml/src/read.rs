@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use crate::error::Fault;
 use crate::lines::skip_comments;
 use crate::split::{self, Marker};
-use crate::{Error, ErrorKind, Lines, Node, Span, json, limits, yaml};
+use crate::{Error, ErrorKind, Lines, Node, Repeat, Span, json, limits, node::Document, yaml};
 
 /// Reads each document that is not empty or null, lazily. A broken one gives an error, and the rest are still read.
 pub fn parse(text: &str) -> impl Iterator<Item = Result<Node, Error>> + '_ {
@@ -35,18 +35,26 @@ impl<'a> Reader<'a> {
 
     /// Reads one of the documents found by [`split`](crate::split()).
     pub fn parse(&self, document: Span) -> Result<Node, Error> {
+        self.parse_with_repeats(document).map(|(node, _)| node)
+    }
+
+    /// The same, with the keys that its maps have more than once, in the order of the text.
+    pub fn parse_with_repeats(&self, document: Span) -> Result<(Node, Vec<Repeat>), Error> {
         if self.text.len() > limits::INPUT_BYTES {
             return Err(Error { kind: ErrorKind::TooLarge, line: 1, column: 1, offset: 0, document });
         }
-        read(document.slice(self.text), document.start).map_err(|Fault { kind, offset }| {
-            let (line, column) = self.lines.get_or_init(|| Lines::new(self.text)).position(self.text, offset);
-            Error { kind, line, column, offset, document }
-        })
+        let (node, mut repeats) =
+            read(document.slice(self.text), document.start).map_err(|Fault { kind, offset }| {
+                let (line, column) = self.lines.get_or_init(|| Lines::new(self.text)).position(self.text, offset);
+                Error { kind, line, column, offset, document }
+            })?;
+        repeats.sort_by_key(|repeat| repeat.dropped);
+        Ok((node, repeats))
     }
 }
 
 /// Reads the document `source`, whose spans start at `base`.
-pub(crate) fn read(source: &str, base: u32) -> Result<Node, Fault> {
+pub(crate) fn read(source: &str, base: u32) -> Result<Document, Fault> {
     let refuse = |message, rest: &str| Err(Fault::syntax(message, base + (source.len() - rest.len()) as u32));
     let after_marker = || skip_comments(source.get(3..).unwrap_or_default());
     let content = skip_comments(source);

@@ -6,7 +6,7 @@ use std::{
 };
 
 use loadline_evidence::read::Source;
-use loadline_yaml::{Lines, Node, limits};
+use loadline_yaml::{Lines, Node, Repeat, limits};
 
 use super::{
     Overlay,
@@ -91,7 +91,7 @@ impl Builder<'_> {
         // A base that was asked about is judged by its own files, whichever overlays it goes into.
         self.build.overlay.is_asked |= self.enclosing.is_empty() && self.files.at(path).is_some();
         let start = self.build.overlay.bundle.text.len();
-        let Some(node) = self.documents(&file).into_iter().next() else { return };
+        let Some(node) = self.documents(&file).0.into_iter().next() else { return };
         self.enclosing.push(path.to_owned());
         for entry in node.list("resources").iter().chain(node.list("bases")) {
             objects.extend(self.resource(resolve(path, entry)));
@@ -120,7 +120,9 @@ impl Builder<'_> {
         if let Some(inner) = path.as_deref().and_then(file_in).and_then(|inner| inner.canonicalize().ok()) {
             self.kustomization(&inner, &mut objects);
         } else if let Some(file) = path.and_then(|path| self.files.fetch(&path)) {
-            objects.extend(self.documents(&file).iter().flat_map(intake::objects).cloned().map(Object::new));
+            let (documents, repeats) = self.documents(&file);
+            objects.extend(documents.iter().flat_map(intake::objects).cloned().map(Object::new));
+            self.build.intake.problems.extend(repeats.first().map(|repeat| refusal(&file, repeat)));
         } else {
             self.build.intake.is_open = true;
             self.skip_step();
@@ -133,16 +135,20 @@ impl Builder<'_> {
         self.build.intake.skipped.push(Skip { source, line: None, reason: Reason::KustomizeStep });
     }
 
-    fn documents(&mut self, file: &File) -> Vec<Node> {
+    fn documents(&mut self, file: &File) -> (Vec<Node>, Vec<Repeat>) {
         self.build.used.push(file.path.clone());
         self.parse(&file.name, &file.text.content, None)
     }
 
-    fn parse(&mut self, name: &Arc<str>, text: &str, inline_after: Option<u32>) -> Vec<Node> {
-        let (mut nodes, mut intake) = (Vec::new(), Intake::default());
-        for document in loadline_yaml::parse(text) {
-            match document {
-                Ok(node) => nodes.push(node),
+    fn parse(&mut self, name: &Arc<str>, text: &str, inline_after: Option<u32>) -> (Vec<Node>, Vec<Repeat>) {
+        let (mut nodes, mut repeats, mut intake) = (Vec::new(), Vec::new(), Intake::default());
+        let reader = loadline_yaml::Reader::new(text);
+        for document in loadline_yaml::split(text) {
+            match reader.parse_with_repeats(document) {
+                Ok((node, own)) => {
+                    nodes.extend((!node.is_null()).then_some(node));
+                    repeats.extend(own);
+                }
                 Err(mut error) => {
                     error.line = error.line.saturating_add(inline_after.unwrap_or(0));
                     intake.refuse(name, text, &error, true);
@@ -152,7 +158,7 @@ impl Builder<'_> {
         self.build.overlay.is_approximate |= intake.is_open;
         self.build.intake.append(intake);
         self.build.overlay.bundle.add(name, text, &mut nodes, inline_after);
-        nodes
+        (nodes, repeats)
     }
 
     /// Applies one entry of a list of patches: a path, a text, or a map with either and perhaps a target.
@@ -162,10 +168,10 @@ impl Builder<'_> {
         let (name, patches) = match (file, written.as_str().filter(|text| text.contains(':'))) {
             (Some(file), _) => {
                 self.build.overlay.is_asked |= self.files.at(&file.path).is_some();
-                (file.name.clone(), self.documents(&file))
+                (file.name.clone(), self.documents(&file).0)
             }
             (None, Some(text)) => {
-                (holder.file.name.clone(), self.parse(&holder.file.name, text, Some(holder.lines_before(written))))
+                (holder.file.name.clone(), self.parse(&holder.file.name, text, Some(holder.lines_before(written))).0)
             }
             (None, None) => {
                 self.build.overlay.is_approximate = true;
@@ -189,6 +195,9 @@ impl Builder<'_> {
                 self.build.overlay.is_approximate = true;
                 self.skip_step();
             }
+            if let Some(missed) = objects.iter().find(|object| !is_used && target.matches_but_for_version(object)) {
+                self.miss(&name, patch, &missed.node, entry.get("target").is_some());
+            }
             self.build.intake.skipped.extend((!is_used).then(|| Skip {
                 source: name.clone(),
                 line: None,
@@ -196,6 +205,29 @@ impl Builder<'_> {
             }));
         }
     }
+
+    /// Tells of a patch that asks for another API version than its object has. Kustomize fails on it, unless its entry
+    /// `has_target`.
+    fn miss(&mut self, name: &Arc<str>, patch: &Node, object: &Node, has_target: bool) {
+        let [version, kind] = ["apiVersion", "kind"].map(|key| object.str(key).unwrap_or_default());
+        let fault = format!("asks for another API version than the {version} of its {kind}");
+        let Build { overlay, intake, .. } = &mut self.build;
+        overlay.is_approximate |= !has_target;
+        if has_target {
+            return intake.notes.push(format!("{name}: a patch does nothing, as its `target` {fault}"));
+        }
+        let line = overlay.bundle.line_of(patch);
+        intake
+            .problems
+            .push(Problem { line, ..Problem::of_file(name, format!("Kustomize refuses this patch, which {fault}")) });
+    }
+}
+
+/// Unlike kubectl, Kustomize does not take a resource that has a key twice.
+fn refusal(file: &File, repeat: &Repeat) -> Problem {
+    let (line, column) = Lines::new(&file.text.content).position(&file.text.content, repeat.kept.start);
+    let problem = Problem::of_file(&file.name, "Kustomize refuses a key that is set twice");
+    Problem { line: Some(line), column: Some(column), ..problem }
 }
 
 /// The kustomization that lists a patch.

@@ -49,6 +49,14 @@ impl Bundle {
         Some((&piece.file, line, piece.inline_after.is_some()))
     }
 
+    /// The line of its own file on which a node starts.
+    pub fn line_of(&self, node: &Node) -> Option<u32> {
+        let piece =
+            self.pieces.get(self.pieces.partition_point(|piece| piece.start <= node.span.start).checked_sub(1)?)?;
+        let before = self.text.get(piece.start as usize..node.span.start as usize)?;
+        Some(Lines::new(before).position(before, u32::MAX).0.saturating_add(piece.inline_after.unwrap_or(0)))
+    }
+
     pub fn relocate(&self, quote: &mut Quote) {
         if let Some((file, line, is_inline)) = quote.line.filter(|_| &*quote.source == NAME).and_then(|l| self.place(l))
         {

@@ -45,13 +45,17 @@ pub(crate) fn is_kustomization(path: &Path) -> bool {
 }
 
 /// A folder's kustomization.
-pub(crate) fn file_in(folder: &Path) -> Option<PathBuf> {
+fn file_in(folder: &Path) -> Option<PathBuf> {
     FILE_NAMES.iter().map(|name| folder.join(name)).find(|path| path.is_file())
 }
 
 /// The environments that use any of the files, and the files that they use.
-pub(crate) fn environments(files: &Files, report: &mut Report) -> (Vec<Environment>, HashSet<PathBuf>) {
-    let known = discover(files);
+pub(crate) fn environments(
+    files: &Files,
+    around: &BTreeSet<PathBuf>,
+    report: &mut Report,
+) -> (Vec<Environment>, HashSet<PathBuf>) {
+    let known = discover(around.clone());
     let included: HashSet<PathBuf> = known.par_iter().flat_map_iter(|path| includes(path, files)).collect();
     let roots = known.par_iter().filter(|path| !included.contains(*path));
     let builds: Vec<_> = roots.filter_map(|root| build::build(root, files)).collect();
@@ -66,9 +70,8 @@ pub(crate) fn environments(files: &Files, report: &mut Report) -> (Vec<Environme
     (environments, used)
 }
 
-/// The kustomizations that may use the files: those among them and, if there are signs of Kustomize, all others in
-/// their repository.
-fn discover(files: &Files) -> BTreeSet<PathBuf> {
+/// The kustomizations among the files, beside them and above them.
+pub(crate) fn around(files: &Files) -> BTreeSet<PathBuf> {
     let paths = files.iter().filter(|file| !file.is_stream()).map(|file| &file.path);
     let mut known: BTreeSet<PathBuf> = paths.clone().filter(|path| is_kustomization(path)).cloned().collect();
     let mut folders = HashSet::default();
@@ -76,6 +79,11 @@ fn discover(files: &Files) -> BTreeSet<PathBuf> {
         path.ancestors().skip(1).take_while(|folder| folders.insert(folder.as_os_str())).for_each(drop);
     }
     known.par_extend(folders.into_par_iter().filter_map(|folder| file_in(Path::new(folder))));
+    known
+}
+
+/// The kustomizations that may use the files: those `known` to be around them, and all others in their repository.
+fn discover(mut known: BTreeSet<PathBuf>) -> BTreeSet<PathBuf> {
     let here = Path::new(".").canonicalize().ok();
     let repository = |path: &PathBuf| {
         let root = path.ancestors().find(|folder| folder.join(".git").exists());

@@ -26,6 +26,8 @@ pub(super) struct Object {
 /// The objects that a patch is for.
 #[derive(Debug)]
 pub(super) struct Target<'a> {
+    group: Option<Pattern<'a>>,
+    version: Option<Pattern<'a>>,
     kind: Option<Pattern<'a>>,
     name: Option<Pattern<'a>>,
     namespace: Option<Pattern<'a>>,
@@ -74,17 +76,44 @@ impl<'a> Target<'a> {
         let selector = |(key, part)| Some((part, target.str(key)?.parse().ok()?));
         let selectors = [("labelSelector", "labels"), ("annotationSelector", "annotations")];
         let selectors = selectors.into_iter().filter_map(selector).collect();
-        Self { kind: pattern("kind"), name: pattern("name"), namespace: pattern("namespace"), selectors }
+        let (group, version) = (pattern("group"), pattern("version"));
+        Self {
+            group,
+            version,
+            kind: pattern("kind"),
+            name: pattern("name"),
+            namespace: pattern("namespace"),
+            selectors,
+        }
     }
 
-    /// From a patch's own kind and name.
+    /// From a patch's own type and name.
     pub fn named_by(patch: &'a Node) -> Self {
         let exact = |path| patch.find(path).and_then(Node::as_str).map(|text| Pattern(text, None));
         let kind = exact("kind").or(Some(Pattern("", None)));
-        Self { kind, name: exact("metadata.name"), namespace: exact("metadata.namespace"), selectors: Vec::new() }
+        let (group, version) = patch
+            .str("apiVersion")
+            .map(group_and_version)
+            .map(|(group, version)| (Pattern(group, None), Pattern(version, None)))
+            .unzip();
+        Self {
+            group,
+            version,
+            kind,
+            name: exact("metadata.name"),
+            namespace: exact("metadata.namespace"),
+            selectors: Vec::new(),
+        }
     }
 
     pub fn matches(&self, object: &Object) -> bool {
+        let (group, version) = group_and_version(object.node.str("apiVersion").unwrap_or_default());
+        self.matches_but_for_version(object)
+            && self.group.as_ref().is_none_or(|wanted| wanted.matches(group))
+            && self.version.as_ref().is_none_or(|wanted| wanted.matches(version))
+    }
+
+    pub fn matches_but_for_version(&self, object: &Object) -> bool {
         let namespaces = object.former_namespaces.iter().map(String::as_str).chain([object.metadata("namespace")]);
         let mut namespaces = namespaces.map(|namespace| if namespace.is_empty() { "default" } else { namespace });
         self.kind.as_ref().is_none_or(|kind| kind.matches(object.node.str("kind").unwrap_or_default()))
@@ -95,6 +124,10 @@ impl<'a> Target<'a> {
                 .iter()
                 .all(|(part, selector)| selector.matches(&labels(object.node.at(&["metadata", part]))))
     }
+}
+
+fn group_and_version(api_version: &str) -> (&str, &str) {
+    api_version.split_once('/').unwrap_or(("", api_version))
 }
 
 /// Applies `namespace`, `namePrefix`, `nameSuffix`, and the common labels and annotations.

@@ -8,10 +8,12 @@ mod naming;
 mod sheet;
 
 use std::{
-    collections::{BTreeMap, BTreeSet, btree_map::Entry},
+    collections::{BTreeMap, BTreeSet},
     path::{Path, PathBuf},
 };
 
+use loadline_diagnose::words;
+use loadline_engine::Name;
 use rayon::prelude::*;
 
 use self::sheet::Sheet;
@@ -20,7 +22,6 @@ use crate::{
     environment::{Environment, Extent},
     files::may_be_manifest,
     intake::Intake,
-    kustomize,
 };
 
 /// Where an environment's files lie.
@@ -31,7 +32,13 @@ struct Site {
     stages: BTreeSet<&'static str>,
 }
 
-pub(crate) fn environments(files: &Files, loose: &[&File], report: &mut Report) -> Vec<Environment> {
+/// `overlays` are the folders that have a kustomization.
+pub(crate) fn environments(
+    files: &Files,
+    loose: &[&File],
+    overlays: &HashSet<&Path>,
+    report: &mut Report,
+) -> Vec<Environment> {
     let mut by_home: BTreeMap<PathBuf, Vec<&[&File]>> = BTreeMap::new();
     for neighbours in loose.chunk_by(|a, b| a.folder() == b.folder()) {
         let home = neighbours.first().map(|file| naming::home(file.folder())).unwrap_or_default();
@@ -42,11 +49,11 @@ pub(crate) fn environments(files: &Files, loose: &[&File], report: &mut Report) 
     let top = by_home.keys().next().and_then(|first| first.ancestors().find(holds_all));
     let is_lone = files.iter().nth(1).is_none();
     let of_home = |(home, groups): (&PathBuf, &Vec<&[&File]>)| {
-        let mut sheets: Vec<Sheet<'_>> = groups.iter().flat_map(|neighbours| read(neighbours)).collect();
+        let mut sheets: Vec<Sheet<'_>> = groups.iter().flat_map(|neighbours| read(neighbours, overlays)).collect();
         let mut account = Report::default();
         sheets.iter_mut().for_each(|sheet| sheet.intake.account(&mut account));
         let below = top.and_then(|top| home.strip_prefix(top).ok()).unwrap_or(home);
-        (folder_environments(below, sheets, files, is_lone), account)
+        (folder_environments(below, sheets, files, is_lone, &mut account.splits), account)
     };
     let (environments, accounts): (Vec<_>, Vec<_>) = by_home.par_iter().map(of_home).unzip();
     accounts.into_iter().for_each(|account| report.take_in(account));
@@ -56,9 +63,8 @@ pub(crate) fn environments(files: &Files, loose: &[&File], report: &mut Report) 
 }
 
 /// Reads files of one folder.
-fn read<'a>(neighbours: &[&'a File]) -> Vec<Sheet<'a>> {
-    let is_overlay = |file: &&File| !file.is_stream() && kustomize::file_in(file.folder()).is_some();
-    let in_overlay = neighbours.first().is_some_and(is_overlay);
+fn read<'a>(neighbours: &[&'a File], overlays: &HashSet<&Path>) -> Vec<Sheet<'a>> {
+    let in_overlay = neighbours.first().is_some_and(|file| overlays.contains(file.folder()));
     let read = |file: &&'a File| sheet::read(file, in_overlay || naming::suggests_patch(&file.name));
     neighbours.par_iter().flat_map_iter(read).collect()
 }
@@ -68,6 +74,7 @@ fn folder_environments(
     sheets: Vec<Sheet<'_>>,
     files: &Files,
     is_lone: bool,
+    splits: &mut Vec<String>,
 ) -> Vec<(Site, Environment)> {
     let named = sheets.iter().map(|sheet| sheet.file).find(|file| file.is_named);
     let extent = match named {
@@ -77,34 +84,39 @@ fn folder_environments(
         _ => Extent::Part,
     };
     let telling = telling_words(&sheets);
-    let mut variants: BTreeMap<Vec<String>, Intake> = BTreeMap::new();
+    let mut variants: BTreeMap<Vec<Name>, Vec<Sheet<'_>>> = BTreeMap::new();
     for sheet in sheets {
-        let mut variant = sheet.words();
-        variant.retain(|word| naming::stage(word).is_some() || telling.contains(word));
-        match variants.entry(variant) {
-            Entry::Vacant(place) => _ = place.insert(sheet.intake),
-            Entry::Occupied(mut known) => known.get_mut().append(sheet.intake),
-        }
+        let variant = sheet.words().filter(|word| naming::stage(word).is_some() || telling.contains(word));
+        variants.entry(variant.collect()).or_default().push(sheet);
     }
-    let in_folder = naming::words(&folder.to_string_lossy());
-    let environment = |(variant, intake): (Vec<String>, Intake)| {
-        let stages = in_folder.iter().chain(&variant).filter_map(|word| naming::stage(word)).collect();
-        let environment = Environment { evidence: intake.reader.finish(), extent, overlay: None };
-        (Site { folder: folder.to_owned(), stages }, environment)
+    let is_split = variants.values().filter(|sheets| sheets.iter().any(Sheet::has_scaling)).count() > 1;
+    let environment = |(variant, sheets): (Vec<Name>, Vec<Sheet<'_>>)| {
+        let path = folder.to_string_lossy();
+        let stages = naming::words(&path).chain(variant).filter_map(|word| naming::stage(&word)).collect();
+        let site = Site { folder: folder.to_owned(), stages };
+        splits.extend((is_split || !site.stages.is_empty()).then(|| describe(&site, &sheets)).flatten());
+        let intake = Intake::joined(sheets.into_iter().map(|sheet| sheet.intake));
+        (site, Environment { evidence: intake.reader.finish(), extent, overlay: None })
     };
     variants.into_iter().map(environment).collect()
 }
 
+/// Which files are kept apart from the others, and as what.
+fn describe(site: &Site, sheets: &[Sheet<'_>]) -> Option<String> {
+    let names: Vec<String> = sheets.iter().filter(|sheet| sheet.has_scaling()).map(Sheet::name).collect();
+    let stage = if site.stages.is_empty() { "no stage".into() } else { format!("stage {}", words::list(&site.stages)) };
+    (!names.is_empty()).then(|| format!("{} ({stage})", words::list(&names)))
+}
+
 /// The words that tell apart the names of files which define the same object, as `eu` and `us` might.
-fn telling_words(sheets: &[Sheet<'_>]) -> HashSet<String> {
+fn telling_words(sheets: &[Sheet<'_>]) -> HashSet<Name> {
     let mut firsts = HashMap::default();
     let mut telling = HashSet::default();
     for (index, sheet) in sheets.iter().enumerate().filter(|_| sheets.len() > 1) {
         for identity in sheet::identities(&sheet.intake) {
             let (first_index, first) = *firsts.entry(identity).or_insert((index, sheet));
             if first_index != index {
-                let (own, other): (HashSet<_>, HashSet<_>) =
-                    (sheet.words().into_iter().collect(), first.words().into_iter().collect());
+                let (own, other): (HashSet<_>, HashSet<_>) = (sheet.words().collect(), first.words().collect());
                 telling.extend(own.symmetric_difference(&other).cloned());
             }
         }

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use loadline_engine::Name;
+
 /// Each stage of a release, and its other spellings.
 const STAGES: [&[&str]; 12] = [
     &["dev", "develop", "development"],
@@ -38,8 +40,8 @@ const KINDS: [&str; 16] = [
     "limitrange",
 ];
 
-pub(super) fn words(name: &str) -> Vec<String> {
-    name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
+pub(super) fn words(name: &str) -> impl Iterator<Item = Name> {
+    name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(Name::from_str_to_lowercase)
 }
 
 /// The stage that a word such as `prd` or `qa2` names.

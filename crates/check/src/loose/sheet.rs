@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use loadline_engine::Name;
 use loadline_evidence::{Meta, Subject, read::Source};
 use loadline_yaml::{Lines, Reader, Span};
 use rayon::prelude::*;
@@ -25,25 +26,36 @@ pub(super) struct Sheet<'a> {
 }
 
 impl Sheet<'_> {
+    /// Whether it defines an autoscaler or a workload.
+    pub fn has_scaling(&self) -> bool {
+        identities(&self.intake).next().is_some()
+    }
+
+    pub fn name(&self) -> String {
+        if self.run > 0 { format!("part {} of {}", self.run + 1, self.file.name) } else { self.file.name.to_string() }
+    }
+
     /// The words of its name.
-    pub fn words(&self) -> Vec<String> {
-        let mut words = naming::words(self.file.name.rsplit(['/', '\\']).next().unwrap_or_default());
-        words.retain(|word| word != "yaml");
-        words.extend((self.run > 0).then(|| format!("#{}", self.run)));
-        words
+    pub fn words(&self) -> impl Iterator<Item = Name> {
+        let words = naming::words(self.file.name.rsplit(['/', '\\']).next().unwrap_or_default());
+        words.filter(|word| word != "yaml").chain((self.run > 0).then(|| format!("#{}", self.run).into()))
     }
 }
 
 pub(super) fn read(file: &File, may_be_patch: bool) -> Vec<Sheet<'_>> {
     let text = file.text.content.as_str();
-    let (lines, reader, documents) = (Lines::new(text), Reader::new(text), loadline_yaml::split(text));
+    let (lines, documents) = rayon::join(|| Lines::new(text), || loadline_yaml::split(text));
+    let reader = Reader::new(text);
     let is_manifest = LazyLock::new(|| intake::looks_like_manifest(text));
     let read_batch = |documents: &[Span]| {
         // Each batch has its own copy of the name, or the threads would contend for its reference count.
         let (source, mut intake) = (Source::text(&file.name, text, &lines), Intake::default());
         for document in documents {
-            match reader.parse(*document) {
-                Ok(node) => intake.add(&node, &source, may_be_patch),
+            match reader.parse_with_repeats(*document) {
+                Ok((node, repeats)) => {
+                    intake.add(&node, &source.repeating(&repeats), may_be_patch);
+                    intake.remark_on(&repeats, &node, &source);
+                }
                 Err(error) => intake.refuse(&file.name, text, &error, *is_manifest),
             }
         }
@@ -51,13 +63,9 @@ pub(super) fn read(file: &File, may_be_patch: bool) -> Vec<Sheet<'_>> {
         intake.reader.evidence.workloads.shrink_to_fit();
         intake
     };
-    let join = |mut first: Intake, second| {
-        first.append(second);
-        first
-    };
     let mut whole = match documents.len() {
         ..=BATCH => read_batch(&documents),
-        _ => documents.par_chunks(BATCH).map(read_batch).reduce_with(join).unwrap_or_default(),
+        _ => documents.par_chunks(BATCH).map(read_batch).reduce_with(|a, b| Intake::joined([a, b])).unwrap_or_default(),
     };
     // A template's conditions span its documents, so those that parse can't be trusted either.
     if (whole.is_template && !file.is_stream()) || template::is_ytt(text) {

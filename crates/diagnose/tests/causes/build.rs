@@ -34,6 +34,13 @@ impl Part {
         self
     }
 
+    /// As text in which a key is first written with another value.
+    pub fn repeat(self, key: &str, value: impl Into<Value>) -> Self {
+        let key = format!("\"{key}\":");
+        assert!(self.0.to_string().contains(&key));
+        text(&self.0.to_string().replacen(&key, &format!("{key}{},{key}", value.into()), 1))
+    }
+
     /// As an API server returns it.
     pub fn live(self) -> Self {
         self.set("/metadata/uid", "1").set("/metadata/creationTimestamp", ago(24 * HOUR))

@@ -32,7 +32,7 @@ fn every_cause_has_a_pair() {
         .map(|cause| cause.code)
         .filter(|code| pairs.iter().all(|pair| pair.0 != *code))
         .collect();
-    assert_eq!((loadline_diagnose::causes().count(), untested), (60, vec![]));
+    assert_eq!((loadline_diagnose::causes().count(), untested), (61, vec![]));
 }
 
 #[test]
@@ -114,4 +114,11 @@ fn pods_that_never_came_are_reported_only_after_a_while() {
         on_a_cluster(&vec![hpa, build::running(4, 1), build::pod(0, 900), build::usage(0, "1")])
     };
     assert_eq!((scaled(600), scaled(30)), (vec!["pods-not-ready"], vec![]));
+}
+
+#[test]
+fn a_log_that_names_the_cause_is_not_asked_for_again() {
+    let found = findings(&build::evidence(&vec![build::text(include_str!("../../../../examples/forum-post.txt"))]));
+    assert_eq!([found[0].code, found[1].code], ["kubelet-tls", "metrics-api-unavailable"]);
+    assert_eq!((found[1].fix.summary.contains("kubelet-tls"), &found[1].fix.command), (true, &None));
 }

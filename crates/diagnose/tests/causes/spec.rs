@@ -38,6 +38,12 @@ pub fn pairs() -> Vec<Pair> {
             vec![aiming(resource("cpu", percent(91))), limited("500m")],
             vec![aiming(resource("cpu", percent(90))), limited("500m")],
         ),
+        ("duplicate-key", vec![hpa().repeat("maxReplicas", 20)], vec![hpa().repeat("maxReplicas", 10)]),
+        (
+            "duplicate-key",
+            vec![hpa(), deployment().repeat("resources", json!({}))],
+            vec![hpa(), deployment().repeat("app", "old")],
+        ),
         ("direction-disabled", select("Disabled"), select("Min")),
         (
             "counter-as-metric",

@@ -94,6 +94,18 @@ impl Meta {
 }
 
 impl Origin {
+    /// The path under which the two places of a repeated key are noted.
+    pub(crate) const REPEATED: &str = "(repeated)";
+
+    /// Each key that it sets twice to different values, with the place that is dropped and the one that counts.
+    pub fn repeated_keys(&self) -> impl Iterator<Item = (&str, &Quote, &Quote)> {
+        let mut places = self.fields.iter().filter(|(path, _)| path == Self::REPEATED).map(|(_, quote)| quote);
+        std::iter::from_fn(move || {
+            let (dropped, kept) = (places.next()?, places.next()?);
+            Some((kept.text.strip_suffix(':')?, dropped, kept))
+        })
+    }
+
     /// The field at a path, if its place is known.
     pub fn field(&self, path: &str) -> Option<&Quote> {
         self.fields.iter().find(|(known, _)| known == path).map(|(_, quote)| quote)

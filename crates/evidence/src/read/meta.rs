@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use loadline_engine::{Labels, Name};
-use loadline_yaml::{Entry, Lines, Node, Value};
+use loadline_yaml::{Entry, Lines, Node, Repeat, Span, Value};
 
 use super::{labels, reference, text, time};
 use crate::{Form, Meta, Origin, Quote};
@@ -20,23 +20,30 @@ const KEPT_ANNOTATIONS: [&str; 8] = [
     "scaledobject.keda.sh/transfer-hpa-ownership",
 ];
 const MAX_QUOTE_BYTES: usize = 200;
+const MOST_REPEATS: usize = 16;
 
 /// Where nodes come from.
 #[derive(Clone)]
 pub struct Source<'a> {
     name: Arc<str>,
     text: Option<(&'a str, &'a Lines)>,
+    repeats: &'a [Repeat],
 }
 
 impl<'a> Source<'a> {
     /// An API server.
     pub fn cluster() -> Self {
-        Self { name: "cluster".into(), text: None }
+        Self { name: "cluster".into(), text: None, repeats: &[] }
     }
 
     /// A text into which the nodes' spans point.
     pub fn text(name: &str, text: &'a str, lines: &'a Lines) -> Self {
-        Self { name: name.into(), text: Some((text, lines)) }
+        Self { name: name.into(), text: Some((text, lines)), repeats: &[] }
+    }
+
+    /// The same text, for a document of it that has these keys more than once.
+    pub fn repeating(&self, repeats: &'a [Repeat]) -> Self {
+        Self { repeats, ..self.clone() }
     }
 
     pub(super) fn has_text(&self) -> bool {
@@ -95,6 +102,18 @@ impl<'a> Source<'a> {
         Quote { source: self.name.clone(), line, column, text, mark: Some(mark) }
     }
 
+    /// Where an object's repeated keys are written, if a value is lost by it.
+    fn repeats_in(&self, object: &Node) -> Vec<(Name, Quote)> {
+        let before = self.repeats.partition_point(|repeat| repeat.dropped.start < object.span.start);
+        let own = self.repeats.iter().skip(before).take_while(|repeat| repeat.dropped.start < object.span.end);
+        let field = |key: &Name, key_span: Span| {
+            let entry = Entry { key: key.clone(), key_span, node: Node::default() };
+            (Origin::REPEATED.into(), self.field(&entry, false))
+        };
+        let both = |repeat: &Repeat| [field(&repeat.key, repeat.dropped), field(&repeat.key, repeat.kept)];
+        own.filter(|repeat| repeat.differs).take(MOST_REPEATS).flat_map(both).collect()
+    }
+
     fn position(&self, offset: u32) -> Option<(u32, u32)> {
         self.text.map(|(text, lines)| lines.position(text, offset))
     }
@@ -107,6 +126,7 @@ pub fn meta(object: &Node, source: &Source<'_>) -> Meta {
         form: if !source.has_text() || is_live(object) { Form::Live } else { Form::Manifest },
         line: source.position(object.span.start).map(|(line, _)| line),
         offset: source.has_text().then_some(object.span.start),
+        fields: source.repeats_in(object),
         ..Origin::default()
     };
     let Some(metadata) = object.get("metadata") else { return Meta { origin, ..Meta::default() } };

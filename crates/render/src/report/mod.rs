@@ -21,7 +21,7 @@ use crate::{
 /// How many notes are shown unless all are asked for.
 const FEW_NOTES: usize = 5;
 
-/// The whole report. `verbose` lists every note and everything that was skipped.
+/// The whole report. `verbose` lists every note, how the files were split, and everything that was skipped.
 pub fn text(report: &Report, fixed: &[Fixed], verbose: bool) -> String {
     let mut blocks: Vec<String> = report.findings.iter().map(finding).collect();
     blocks.extend(report.problems.iter().map(problem));
@@ -90,7 +90,9 @@ fn remarks(report: &Report, verbose: bool) -> String {
         let line = skip.line.map(|line| format!(":{line}")).unwrap_or_default();
         format!("{} {}{line}: {}\n", paint(BOLD, "skipped:"), inert(&skip.source), skip.reason.noun())
     });
-    notes.map(|note| format!("{} {}\n", paint(BOLD, "note:"), inert(note))).chain(skips).collect()
+    let splits = report.splits.iter().filter(|_| verbose);
+    let splits = splits.map(|split| format!("{} {}\n", paint(BOLD, "judged apart:"), inert(split)));
+    notes.map(|note| format!("{} {}\n", paint(BOLD, "note:"), inert(note))).chain(splits).chain(skips).collect()
 }
 
 fn unreadable(problem: &Problem) -> String {

@@ -145,7 +145,7 @@ fn edit_document(
     // The planner counts on every line having an end.
     let added = if original.ends_with(['\r', '\n']) { "" } else { line_end };
     let mut source = [original, added].concat();
-    let mut root = read(&source, 0).unwrap_or_default();
+    let mut root = read(&source, 0).unwrap_or_default().0;
     let style = Style::of(&source, &root, line_end);
     for round in 0..objects.iter().map(|object| object.changes.len()).max().unwrap_or(0) {
         let mut planner = Planner::new(&source, &root, &style);
@@ -153,7 +153,7 @@ fn edit_document(
         for (object, change) in objects.iter().filter_map(|object| Some((object, object.changes.get(round)?))) {
             names.push(make(change, &object.path, &mut wanted, &mut planner)?);
         }
-        let edited = spliced(&source, planner.finish()).and_then(|text| Some((read(&text, 0).ok()?, text)));
+        let edited = spliced(&source, planner.finish()).and_then(|text| Some((read(&text, 0).ok()?.0, text)));
         (root, source) = edited.filter(|(tree, _)| *tree == wanted).ok_or_else(|| refusal(&source, &root, names))?;
     }
     Ok(source.strip_suffix(added).unwrap_or(&source).to_owned())

@@ -1,12 +1,14 @@
 //! The parser's events to nodes with exact spans.
 
+use std::collections::HashSet;
+
 use granit_parser::{Event, Parser, ScalarStyle, ScanError, StrInput, StructureStyle, Tag};
 
 use super::anchors::Anchors;
 use super::mend;
 use crate::error::Fault;
 use crate::lines::{next_indicator, skip_comments};
-use crate::{Entry, ErrorKind, Node, Span, Value, limits, scalar};
+use crate::{Entry, ErrorKind, Node, Repeat, Span, Value, limits, node::Document, scalar};
 
 const STANDARD_TAGS: &str = "tag:yaml.org,2002:";
 
@@ -36,6 +38,7 @@ pub(super) struct Builder<'a> {
     // The members of all open collections, so that each closed one is allocated once and at its exact size.
     items: Vec<Node>,
     entries: Vec<Entry>,
+    repeats: Vec<Repeat>,
 }
 
 impl<'a> Builder<'a> {
@@ -54,17 +57,18 @@ impl<'a> Builder<'a> {
             anchors: Anchors::new(source.len()),
             items: Vec::new(),
             entries: Vec::with_capacity(16),
+            repeats: Vec::new(),
         }
     }
 
-    pub fn document(mut self) -> Result<Node, Stop> {
+    pub fn document(mut self) -> Result<Document, Stop> {
         let mut root = None;
         while let Some((event, span)) = self.next()? {
             if event.is_node() && root.replace(self.value(event, span, 0)?).is_some() {
                 return Err(invalid("a second document starts without a `---` line", span));
             }
         }
-        Ok(root.unwrap_or_default())
+        Ok((root.unwrap_or_default(), self.repeats))
     }
 
     fn next(&mut self) -> Result<Option<(Event<'a>, Span)>, Stop> {
@@ -177,11 +181,11 @@ impl<'a> Builder<'a> {
             span.end = item.span.end;
             self.items.push(item);
         }
-        Ok(Node { value: Value::List(self.items.drain(outer..).collect()), span })
+        Ok(Node { value: Value::List(self.items.split_off(outer)), span })
     }
 
     fn map(&mut self, style: StructureStyle, mut span: Span, depth: usize) -> Result<Node, Stop> {
-        let outer = self.entries.len();
+        let (outer, mut merged) = (self.entries.len(), HashSet::new());
         while let Some((event, key_span)) = self.member(style, &mut span)? {
             let merges = is_merge_key(&event);
             if style == StructureStyle::Flow
@@ -198,12 +202,19 @@ impl<'a> Builder<'a> {
             let node = self.value(event, value_span, depth)?;
             span.end = node.span.end;
             if merges {
+                let own = self.entries.len();
                 self.merge(node)?;
+                merged.extend(self.entries.iter().skip(own).map(|entry| entry.key_span));
             } else {
                 self.entries.push(Entry { key, key_span, node });
             }
         }
-        Ok(Node { value: Value::map(self.entries.drain(outer..).collect()), span })
+        let mut repeats = Vec::new();
+        let value = Value::map(self.entries.split_off(outer), &mut repeats);
+        // To replace keys is what a merge is for.
+        repeats.retain(|repeat| !merged.contains(&repeat.dropped) && !merged.contains(&repeat.kept));
+        self.repeats.append(&mut repeats);
+        Ok(Node { value, span })
     }
 
     /// Unlike the specification, kubectl lets merged keys replace the keys above them.

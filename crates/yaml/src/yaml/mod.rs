@@ -4,13 +4,14 @@ mod anchors;
 mod builder;
 mod mend;
 mod quick;
+mod strings;
 
 use std::borrow::Cow;
 
 use granit_parser::{ErrorKind as Scan, ScanError};
 
 use crate::error::Fault;
-use crate::{ErrorKind, Node};
+use crate::{ErrorKind, node::Document};
 use builder::{Builder, Stop};
 
 /// Each mend costs another reading, so there are at most this many, and fewer in a large document.
@@ -18,19 +19,19 @@ const MENDS: usize = 200;
 const REREAD_BYTES: usize = 32 << 20;
 
 /// Reads the single document `source`, whose spans start at `base`.
-pub(crate) fn read(source: &str, base: u32) -> Result<Node, Fault> {
+pub(crate) fn read(source: &str, base: u32) -> Result<Document, Fault> {
     if let Some(at) = unprintable(source) {
         return Err(Fault::syntax("control characters are not allowed", base + at as u32));
     }
     quick::read(source, base).map_or_else(|| read_in_full(source, base), Ok)
 }
 
-fn read_in_full(source: &str, base: u32) -> Result<Node, Fault> {
+fn read_in_full(source: &str, base: u32) -> Result<Document, Fault> {
     let mut mended = Cow::Borrowed(source);
     let mut mends_left = MENDS.min(REREAD_BYTES / source.len().max(1));
     loop {
         let (patch, fault) = match Builder::new(source, &mended, base).document() {
-            Ok(node) => return Ok(node),
+            Ok(document) => return Ok(document),
             Err(Stop::Fault(fault)) => return Err(fault),
             Err(Stop::ColonInWord(at)) => {
                 (Some(mend::letter(at)), Fault::syntax("a space must follow this colon", base + at as u32))

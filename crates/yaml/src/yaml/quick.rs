@@ -1,9 +1,11 @@
 //! A shortcut for the plain YAML that most manifests are, several times faster than the full parser.
 //!
-//! It knows indented maps and lists, comments, and scalars and brackets that fit on a line. On anything else, right
-//! or wrong, it gives up and leaves the whole document to the full parser. A test holds the two to the same trees.
+//! It knows indented maps and lists, comments, the usual `|` and `>` blocks, and scalars and brackets that fit on a
+//! line. On anything else, right or wrong, it gives up and leaves the whole document to the full parser. A test holds
+//! the two to the same trees.
 
-use crate::{Entry, Node, Span, Value, limits, scalar};
+use super::strings;
+use crate::{Entry, Node, Repeat, Span, Value, limits, node::Document, scalar};
 
 /// YAML allows 1,024 characters between the start of a key and its colon.
 const LONGEST_KEY: usize = 1000;
@@ -19,12 +21,12 @@ const IS_ORDINARY: [bool; 256] = {
 };
 
 /// Reads `source` if it is simple enough. Its spans start at `base`.
-pub(super) fn read(source: &str, base: u32) -> Option<Node> {
+pub(super) fn read(source: &str, base: u32) -> Option<Document> {
     let (items, entries) = (Vec::new(), Vec::with_capacity(16));
-    let mut cursor = Cursor { source, base: base as usize, at: 0, line: 0, items, entries };
+    let mut cursor = Cursor { source, base: base as usize, at: 0, line: 0, items, entries, repeats: Vec::new() };
     cursor.skip_blank_lines();
     let root = cursor.block(0)?;
-    cursor.rest().is_empty().then_some(root)
+    cursor.rest().is_empty().then_some((root, cursor.repeats))
 }
 
 struct Cursor<'a> {
@@ -36,6 +38,7 @@ struct Cursor<'a> {
     // The members of all open collections, so that each closed one is allocated once and at its exact size.
     items: Vec<Node>,
     entries: Vec<Entry>,
+    repeats: Vec<Repeat>,
 }
 
 impl<'a> Cursor<'a> {
@@ -109,6 +112,12 @@ impl<'a> Cursor<'a> {
             return self.block(depth);
         }
         let start = self.at;
+        if let [b'|' | b'>', ..] = self.rest() {
+            let (text, length) = strings::block(self.source.get(start..)?, column)?;
+            self.at += self.source.get(start..start + length)?.trim_ascii_end().len();
+            let node = Node { value: Value::String(text.into()), span: self.span_from(start) };
+            return self.advance().then_some(node);
+        }
         let node = self.inline(false, depth)?;
         if is_item && self.is_at(b':') {
             self.at = start;
@@ -162,7 +171,7 @@ impl<'a> Cursor<'a> {
     fn close(&mut self, is_list: bool, (items, entries): (usize, usize)) -> Value {
         match is_list {
             true => Value::List(self.items.split_off(items)),
-            false => Value::map(self.entries.split_off(entries)),
+            false => Value::map(self.entries.split_off(entries), &mut self.repeats),
         }
     }
 
@@ -179,14 +188,13 @@ impl<'a> Cursor<'a> {
     fn scalar(&mut self, in_flow: bool) -> Option<Value> {
         let (start, rest) = (self.at, self.rest());
         match rest {
-            [quote @ (b'"' | b'\''), inside @ ..] => {
-                let length = inside.iter().position(|byte| byte == quote || matches!(byte, b'\\' | b'\r' | b'\n'))?;
-                self.at += length + 2;
-                let text = self.source.get(start + 1..self.at - 1).filter(|_| inside.get(length) == Some(quote))?;
-                Some(Value::String(text.into()))
+            [b'"' | b'\'', ..] => {
+                let (text, length) = strings::quoted(self.source.get(start..)?)?;
+                self.at += length;
+                Some(Value::String(text))
             }
-            [b'-', b'-', first, ..] | [b'-', first, ..] | [first, ..]
-                if first.is_ascii_alphanumeric() || b"/_$".contains(first) =>
+            [b'-', b'-', first, ..] | [b'-' | b'.', first, ..] | [first, ..]
+                if first.is_ascii_alphanumeric() || matches!(first, b'/' | b'_' | b'$' | b'(' | b'^') =>
             {
                 let ends = |(at, byte): (usize, &u8)| match byte {
                     _ if IS_ORDINARY[usize::from(*byte)] => false,
@@ -216,6 +224,7 @@ mod tests {
     const WORDS: &[&str] = &[
         "x", "x", "1", "1.0", "no", "-1", "--f", "é", " ", " ", " # c", "#", ":", ": ", ",", ", ", "-", "?", "[", "]", "{",
         "}", "[]", "{}", "[x, 1]", "{k: v}", "{k: ", "'q'", "\"q\"", "'", "\"", "\\", "&x", "*x", "!", "|", "\t", "---",
+        "./x", ".5", "(", "^", "''", "'a''b'", "'\\'", "\"\\n\\\"\\\\\"", "\"\\x41\"",
     ];
 
     #[test]
@@ -229,12 +238,33 @@ mod tests {
                 let parts = [LEADS, KEYS].into_iter().chain(words).chain([&["\n", "\n", "\r\n", "\r", ""][..]]);
                 text.extend(parts.map(|choices| choices[random.usize(..choices.len())]));
             }
-            if let Some(quick) = super::read(&text, 7) {
-                // Unlike equality, the debug form shows spans and order.
-                assert_eq!(format!("{:?}", read_in_full(&text, 7)), format!("Ok({quick:?})"), "{text:?}");
-                taken += 1;
-            }
+            taken += compare(&text);
         }
         assert!(taken > 10_000, "only {taken} texts took the shortcut");
+    }
+
+    #[test]
+    fn the_blocks_that_the_shortcut_reads_the_full_parser_reads_alike() {
+        const OPENINGS: &[&str] = &["a: ", "- ", "a:\n  b: ", "a:\n- ", "- b: ", "a:\n  - ", "- - "];
+        const HEADERS: &[&str] = &["|", "|", "|-", ">", ">", ">-", "|+", "|2", "| # c"];
+        const INDENTS: &[&str] = &["", " ", "  ", "   ", "    ", "    ", "    ", "    ", "      ", "    \t", "\t"];
+        const LINES: &[&str] = &["", "", "x", "x", "x y ", "# c", "c: d", "- e", "'", "é"];
+        const ENDS: &[&str] = &["\n", "\n", "\n", "\n", "\n", "\r\n", "\r\n", "\r", ""];
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut taken = 0;
+        for _ in 0..60_000 {
+            let lines = [[INDENTS, LINES, ENDS]; 4].into_iter().take(random.usize(0..5)).flatten();
+            let parts = [OPENINGS, HEADERS, ENDS].into_iter().chain(lines);
+            taken += compare(&parts.map(|choices| choices[random.usize(..choices.len())]).collect::<String>());
+        }
+        assert!(taken > 2_000, "only {taken} texts took the shortcut");
+    }
+
+    /// 1 if the text takes the shortcut.
+    fn compare(text: &str) -> usize {
+        let Some(quick) = super::read(text, 7) else { return 0 };
+        // Unlike equality, the debug form shows spans and order.
+        assert_eq!(format!("{:?}", read_in_full(text, 7)), format!("Ok({quick:?})"), "{text:?}");
+        1
     }
 }

@@ -3,6 +3,7 @@
 mod counter_as_metric;
 mod default_cpu_target;
 mod direction_disabled;
+mod duplicate_key;
 mod implausible_target_unit;
 mod invalid_spec;
 mod min_equals_max;
@@ -20,6 +21,7 @@ pub(super) const CAUSES: &[Cause] = &[
     removed_api_version::CAUSE,
     unknown_field::CAUSE,
     invalid_spec::CAUSE,
+    duplicate_key::CAUSE,
     implausible_target_unit::CAUSE,
     target_unreachable::CAUSE,
     direction_disabled::CAUSE,

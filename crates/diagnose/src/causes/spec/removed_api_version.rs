@@ -49,7 +49,7 @@ fn check(case: &Case<'_>) -> Option<Finding> {
             .quotes(refused.map(|(_, signal)| signal.quote.clone()))
             .fix(format!("use `apiVersion: {}`{rest}", upgrade::newest_version(case)))
             .edit(&hpa.meta, upgrade::to_newest(case))
-            .safe(!upgrade::has_two_lists(hpa)),
+            .safe(!upgrade::has_two_cpu_targets(hpa)),
     )
 }
 

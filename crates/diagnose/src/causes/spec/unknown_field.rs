@@ -59,7 +59,7 @@ fn mend(case: &Case<'_>, unknown: &[Stray<'_>]) -> (Vec<Change>, bool) {
     let is_of_v2 =
         |path: &str| ["metrics", "behavior", "target", "metric", "describedObject"].contains(&last_key(path));
     if is_old && unknown.iter().any(|(path, _)| is_of_v2(path)) {
-        return (upgrade::to_newest(case), !upgrade::has_two_lists(hpa));
+        return (upgrade::to_newest(case), !upgrade::has_two_cpu_targets(hpa));
     }
     let mut moves = if is_old { Vec::new() } else { upgrade::flat_fields(origin) };
     moves.retain(|(_, to)| origin.field(to).is_none());
@@ -71,7 +71,7 @@ fn mend(case: &Case<'_>, unknown: &[Stray<'_>]) -> (Vec<Change>, bool) {
         return (upgrade::carry(origin, &moves), true);
     }
     if unknown.iter().any(|(path, _)| *path == upgrade::V1_CPU) {
-        return (upgrade::cpu_metric(hpa), !upgrade::has_two_lists(hpa));
+        return (upgrade::cpu_metric(hpa), !upgrade::has_two_cpu_targets(hpa));
     }
     (unknown.iter().map(|(path, _)| Change::Remove { path: (*path).into() }).collect(), false)
 }

@@ -1,6 +1,6 @@
 //! The changes that bring a manifest into the shape of `autoscaling/v2`.
 
-use loadline_evidence::{Autoscaler, Case, Origin};
+use loadline_evidence::{Autoscaler, Case, Origin, Quote};
 use loadline_yaml::edit::Change;
 use serde_json::json;
 
@@ -29,15 +29,34 @@ pub(super) fn to_newest(case: &Case<'_>) -> Vec<Change> {
     [version].into_iter().chain(carry(origin, &flat_fields(origin))).chain(cpu_metric(hpa)).collect()
 }
 
-/// Whether `v1`'s CPU target stands beside a list of metrics, so that it is unclear which was meant to count.
-pub(super) fn has_two_lists(hpa: &Autoscaler) -> bool {
-    hpa.meta.origin.field(V1_CPU).is_some() && metric_count(&hpa.meta.origin) > 0
+/// Whether `v1`'s CPU target and the list of metrics disagree about CPU, so that it is unclear which was meant.
+pub(super) fn has_two_cpu_targets(hpa: &Autoscaler) -> bool {
+    let origin = &hpa.meta.origin;
+    written(origin, V1_CPU).is_some_and(|percent| listed_cpu_targets(origin).any(|listed| listed != Some(percent)))
 }
 
-/// Turns `v1`'s CPU target into a metric.
+/// The percentage of each listed metric of the pods' CPU, if it has one.
+fn listed_cpu_targets(origin: &Origin) -> impl Iterator<Item = Option<&str>> {
+    let cpu = origin.fields.iter().filter(|(_, quote)| value(quote) == "cpu");
+    cpu.filter_map(|(path, _)| path.strip_suffix(".resource.name")).map(|metric| {
+        let fields = ["target.averageUtilization", "targetAverageUtilization"];
+        fields.iter().find_map(|field| written(origin, &format!("{metric}.resource.{field}")))
+    })
+}
+
+fn written<'a>(origin: &'a Origin, path: &str) -> Option<&'a str> {
+    origin.field(path).map(value)
+}
+
+fn value(field: &Quote) -> &str {
+    field.text.split_once(':').map_or("", |(_, value)| value.trim_matches([' ', '"', '\'']))
+}
+
+/// Turns `v1`'s CPU target into a metric, unless the list has that very one.
 pub(super) fn cpu_metric(hpa: &Autoscaler) -> Vec<Change> {
-    if hpa.meta.origin.field(V1_CPU).is_none() {
-        return Vec::new();
+    let Some(percent) = written(&hpa.meta.origin, V1_CPU) else { return Vec::new() };
+    if listed_cpu_targets(&hpa.meta.origin).any(|listed| listed == Some(percent)) {
+        return vec![Change::Remove { path: V1_CPU.into() }];
     }
     let metric = format!("spec.metrics[{}]", metric_count(&hpa.meta.origin));
     let to = format!("{metric}.resource.target.averageUtilization");
