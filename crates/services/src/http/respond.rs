@@ -48,11 +48,18 @@ pub fn probe(health: Health) -> Response {
 
 /// A registry's series, in Prometheus's text format, which every release of it and of promtool reads.
 pub fn metrics(registry: &Registry) -> Response {
-    let mut body = String::new();
+    let mut body = tasks().unwrap_or_default();
     match encode(&mut body, registry) {
         Ok(()) => respond(StatusCode::OK, "text/plain; version=0.0.4; charset=utf-8", name_counters(&body)),
         Err(error) => text(StatusCode::INTERNAL_SERVER_ERROR, error.to_string()),
     }
+}
+
+/// A leak of tasks can't be seen from outside the process, as one of threads or sockets can.
+fn tasks() -> Option<String> {
+    const NAME: &str = "loadline_process_tasks";
+    let count = tokio::runtime::Handle::try_current().ok()?.metrics().num_alive_tasks();
+    Some(format!("# HELP {NAME} Asynchronous tasks that are alive.\n# TYPE {NAME} gauge\n{NAME} {count}\n"))
 }
 
 /// The registry writes OpenMetrics, which differs in describing a counter under its name without `_total`.

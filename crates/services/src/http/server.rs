@@ -1,6 +1,6 @@
 //! Accepting connections, within limits.
 
-use std::{convert::Infallible, io, net::SocketAddr, pin::pin, sync::Arc, time::Duration};
+use std::{collections::VecDeque, convert::Infallible, io, net::SocketAddr, pin::pin, sync::Arc, time::Duration};
 
 use http::StatusCode;
 use http_body_util::{BodyExt, LengthLimitError, Limited};
@@ -24,7 +24,7 @@ const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 /// What one client, or all of them, can take of the server.
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
-    /// Open connections. Further ones wait to be accepted.
+    /// Open connections. To make room for one more, the oldest is wound up.
     pub connections: usize,
     /// Bytes of a request's line and headers.
     pub header_bytes: usize,
@@ -108,27 +108,56 @@ impl Server {
     {
         let Self { listener, tls, limits, .. } = self;
         let handler = Arc::new(handler);
-        let (running, stopping) = watch::channel(());
-        let mut connections = JoinSet::new();
-        let mut shutdown = pin!(shutdown);
-        loop {
-            tokio::select! {
-                () = &mut shutdown => break,
-                Some(_) = connections.join_next() => {}
-                accepted = listener.accept(), if connections.len() < limits.connections => match accepted {
-                    Ok((stream, address)) => {
-                        let connection = Connection { handler: handler.clone(), limits, stopping: stopping.clone() };
-                        connections.spawn(connection.run(stream, address, tls.clone()));
-                    }
-                    Err(error) => {
-                        tracing::warn!(%error, "cannot accept a connection");
-                        sleep(ACCEPT_PAUSE).await;
-                    }
-                },
+        let mut connections = Connections::default();
+        let admit = async {
+            loop {
+                let (stream, address) = tokio::select! {
+                    Some(_) = connections.tasks.join_next() => continue,
+                    accepted = accept(&listener) => accepted,
+                };
+                let stopping = connections.make_room(limits.connections).await;
+                let connection = Connection { handler: handler.clone(), limits, stopping };
+                connections.tasks.spawn(connection.run(stream, address, tls.clone()));
             }
+        };
+        tokio::select! {
+            () = shutdown => {}
+            () = admit => {}
         }
-        drop((listener, running));
-        while connections.join_next().await.is_some() {}
+        drop((listener, connections.permits));
+        while connections.tasks.join_next().await.is_some() {}
+    }
+}
+
+async fn accept(listener: &TcpListener) -> (TcpStream, SocketAddr) {
+    loop {
+        match listener.accept().await {
+            Ok(accepted) => return accepted,
+            Err(error) => tracing::warn!(%error, "cannot accept a connection"),
+        }
+        sleep(ACCEPT_PAUSE).await;
+    }
+}
+
+#[derive(Default)]
+struct Connections {
+    tasks: JoinSet<()>,
+    /// Oldest first. A connection is wound up when its permit is dropped.
+    permits: VecDeque<watch::Sender<()>>,
+}
+
+impl Connections {
+    /// Without this, clients that leave their connections open would keep a liveness probe waiting until it fails.
+    async fn make_room(&mut self, most: usize) -> watch::Receiver<()> {
+        while self.tasks.try_join_next().is_some() {}
+        self.permits.retain(|permit| !permit.is_closed());
+        if self.tasks.len() >= most {
+            self.permits.pop_front();
+            self.tasks.join_next().await;
+        }
+        let (permit, stopping) = watch::channel(());
+        self.permits.push_back(permit);
+        stopping
     }
 }
 
