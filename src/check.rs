@@ -100,7 +100,7 @@ impl Args {
             bail!("--fix can't write to {}; give it files, or use --diff", stream.name);
         }
         let fixes = loadline_check::fix(files, &options, &judgements);
-        fixes.rewrites.iter().try_for_each(write)?;
+        output::write_files(&fixes.rewrites.iter().map(new_content).collect::<anyhow::Result<Vec<_>>>()?)?;
         self.conclude(&fixes.report, &fixes.fixed)
     }
 
@@ -123,7 +123,7 @@ impl Args {
         } else {
             output::print(&diff)?;
         }
-        anstream::eprint!("{}", report::summary(&present, &[]));
+        output::remark(&report::summary(&present, &[]));
         self.status(&present)
     }
 
@@ -155,11 +155,11 @@ fn codes(names: &[String]) -> anyhow::Result<Vec<&'static str>> {
     names.iter().map(|name| Ok(causes::lookup(name.trim())?.code)).collect()
 }
 
-fn write(rewrite: &Rewrite) -> anyhow::Result<()> {
+fn new_content(rewrite: &Rewrite) -> anyhow::Result<(&Path, Vec<u8>)> {
     let file = &rewrite.before;
     let now = std::fs::read(&file.path).with_context(|| format!("could not read {}", file.name))?;
     if now != file.text.encode() {
         bail!("{} changed while it was being fixed, and was left as it is", file.name);
     }
-    output::write_file(&file.path, &rewrite.after.encode())
+    Ok((&file.path, rewrite.after.encode()))
 }

@@ -35,7 +35,7 @@ pub fn bytes(path: &Path) -> anyhow::Result<Vec<u8>> {
     let read = || {
         let source: Box<dyn Read> = if path == Path::new("-") {
             if io::stdin().is_terminal() {
-                anstream::eprintln!("Paste the text, then press Ctrl-D.");
+                crate::output::remark("Paste the text, then press Ctrl-D.\n");
             }
             Box::new(io::stdin())
         } else {

@@ -78,7 +78,7 @@ fn main() -> ExitCode {
             return ExitCode::SUCCESS;
         }
         for line in format!("error: {error:#}").lines() {
-            anstream::eprintln!("{}", loadline_render::terminal::inert(line));
+            output::remark(&format!("{}\n", loadline_render::terminal::inert(line)));
         }
         ExitCode::from(FAILURE)
     })

@@ -82,7 +82,7 @@ impl Args {
         match (&self.name, self.output) {
             (Some(name), _) if top.pods.is_empty() => bail!("no pod in {place} is, or belongs to, {name:?}"),
             (_, Format::Json) => output::print_json(&top)?,
-            _ if top.pods.is_empty() => anstream::eprintln!("no pods found in {place}"),
+            _ if top.pods.is_empty() => output::remark(&format!("no pods found in {place}\n")),
             _ => output::print(&top::text(&top, self.all_namespaces))?,
         }
         Ok(ExitCode::SUCCESS)

@@ -121,13 +121,14 @@ impl Args {
                 "the input shows no autoscaler and no error about one; add the output of `kubectl describe hpa`{remarks}"
             );
         }
-        match self.output {
-            Format::Text => output::print(&answer::text(&diagnosis, self.verbose))?,
-            Format::Json => output::print_json(&answer::json::Answer::from(&diagnosis))?,
-        }
+        let printed = match self.output {
+            Format::Text => output::print(&answer::text(&diagnosis, self.verbose)),
+            Format::Json => output::print_json(&answer::json::Answer::from(&diagnosis)),
+        };
         if let Some(path) = &self.save {
             output::write_file(path, loadline_evidence::save(evidence).as_bytes())?;
         }
+        printed?;
         Ok(self.fail_on.status(diagnosis.findings.iter().map(|finding| finding.severity)))
     }
 }

@@ -57,13 +57,13 @@ async fn follow(args: &Args) -> Result<ExitCode> {
             Err(CollectError::NoMatch(_)) => Evidence::default(),
             Err(CollectError::Cluster(error)) => {
                 if !mem::replace(&mut is_cut_off, true) {
-                    anstream::eprintln!("warning: {}; still trying", inert(&error.to_string()));
+                    output::remark(&format!("warning: {}; still trying\n", inert(&error.to_string())));
                 }
                 continue;
             }
         };
         if mem::take(&mut is_cut_off) {
-            anstream::eprintln!("note: {} answers again", client.server());
+            output::remark(&format!("note: {} answers again\n", client.server()));
         }
         print_changes(args, &mut states, &evidence)?;
     }

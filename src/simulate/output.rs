@@ -16,21 +16,21 @@ pub struct Args {
 }
 
 impl Args {
-    /// The results come first, so that a report that can't be written does not cost them.
+    /// If the results or the report can't be written, the other still is.
     pub fn write(
         &self,
         text: impl Fn() -> String,
         json: impl Fn() -> serde_json::Value,
         html: impl Fn() -> String,
     ) -> anyhow::Result<ExitCode> {
-        match self.output {
-            Format::Text => print(&text())?,
-            Format::Json => print_json(&json())?,
-        }
+        let printed = match self.output {
+            Format::Text => print(&text()),
+            Format::Json => print_json(&json()),
+        };
         if let Some(path) = &self.report {
             write_file(path, html().as_bytes())?;
         }
-        Ok(ExitCode::SUCCESS)
+        printed.map(|()| ExitCode::SUCCESS)
     }
 }
 

@@ -5,5 +5,7 @@
 mod answer;
 mod cases;
 mod manual;
+#[cfg(target_os = "linux")]
+mod mishaps;
 mod pastes;
 mod run;

@@ -82,3 +82,21 @@ fn control_serves_the_same_series_and_page_with_its_own_reasons() {
         control.text("/metrics").contains("\nloadline_control_role{") && control.text("/").contains("hpas/own/web")
     );
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn with_its_log_on_a_full_disk_or_a_closed_pipe_it_serves_on_and_ends_cleanly_on_ctrl_c() {
+    let Some((cluster, ..)) = web("unlogged", "ReadyForNewScale", "") else { return };
+    for redirection in ["2>/dev/full", r#"3<>"$1" 2>"$1" 3<&-"#] {
+        let (port, folder) = (free_port(), Scratch::default());
+        let line = format!(r#"mkfifo "$1" && exec "$0" monitor -n unlogged --listen 127.0.0.1:{port} {redirection}"#);
+        let mut shell = std::process::Command::new("sh");
+        shell.args(["-c", &line, env!("CARGO_BIN_EXE_loadline")]).arg(folder.path().join("pipe"));
+        let monitor = Process::spawn(shell.env("KUBECONFIG", cluster.kubeconfig()));
+        monitor.wait_until("its own look", || {
+            Api::http(port).request("GET", "/metrics", None).is_ok_and(|page| page.text.contains("wanted_replicas{"))
+        });
+        monitor.signal("INT");
+        assert!(eventually("its end", || monitor.exit_status()).success());
+    }
+}

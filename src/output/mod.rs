@@ -1,13 +1,16 @@
 //! Results on stdout and in files, and the exit status that goes with findings.
 
+mod files;
+
 use std::{
     io::{self, Write},
-    path::Path,
     process::ExitCode,
 };
 
 use anyhow::Context;
 use loadline_diagnose::Severity;
+
+pub use self::files::{write_file, write_files};
 
 /// `-o`.
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -54,23 +57,7 @@ pub fn print_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
     print(&(serde_json::to_string_pretty(value)? + "\n"))
 }
 
-/// Writes a whole file or, on failure, leaves what was there.
-pub fn write_file(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
-    let write = || {
-        let existing = std::fs::metadata(path).ok();
-        if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
-            return std::fs::write(path, bytes);
-        }
-        // Renaming onto a symbolic link would replace the link.
-        let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let mut file = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
-        if let Some(metadata) = existing {
-            file.as_file().set_permissions(metadata.permissions())?;
-        }
-        file.write_all(bytes)?;
-        file.as_file().sync_all()?;
-        file.persist(&path).map(drop).map_err(|error| error.error)
-    };
-    write().with_context(|| format!("could not write {}", path.display()))
+/// Writes styled text to stderr. Unlike `eprint!` it does not panic on a full disk, where there is nobody left to tell.
+pub fn remark(text: &str) {
+    let _ = anstream::stderr().write_all(text.as_bytes());
 }
