@@ -56,6 +56,15 @@ impl Meter {
             Some(counter) if age_seconds.is_none() => counter.set(usage),
             _ => drop(containers.insert(container.into(), Counter::new(age_seconds.unwrap_or(3600), usage))),
         }
+        self.add_up();
+    }
+
+    pub(super) fn remove(&mut self, pod: &str) {
+        self.pods.remove(pod);
+        self.add_up();
+    }
+
+    fn add_up(&mut self) {
         let all = self.pods.values().flat_map(BTreeMap::values);
         self.node.set(all.fold(SYSTEM, |sum, counter| (sum.0 + counter.millicores, sum.1 + counter.mebibytes)));
     }

@@ -97,6 +97,11 @@ impl Kubelet {
         self.state.lock().unwrap().meter.set(labels(pod), container, (millicores, mebibytes), Some(age_seconds));
     }
 
+    /// Stops reporting a pod.
+    pub fn remove_pod(&self, pod: &Value) {
+        self.state.lock().unwrap().meter.remove(&labels(pod));
+    }
+
     /// Changes how it answers.
     pub fn set_mood(&self, mood: Mood) {
         self.state.lock().unwrap().mood = mood;

@@ -1,0 +1,121 @@
+//! The three services together, under churn and faults, judged from outside. See `docs/robustness.md`.
+#![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
+
+mod app;
+mod cluster;
+mod fleet;
+mod footprint;
+mod services;
+mod writers;
+
+use std::{
+    path::PathBuf,
+    process::ExitCode,
+    thread,
+    time::{Duration, Instant},
+};
+
+use clap::Parser;
+use loadline_testkit::*;
+
+use self::{
+    fleet::Fleet,
+    footprint::Footprints,
+    services::{ACCOUNTS, CONTROLLERS, Services},
+};
+
+/// Two gains of memory take three measurements.
+const FEWEST_ROUNDS: usize = 3;
+
+#[derive(Parser)]
+struct Args {
+    /// How long to go on starting rounds; there are at least three
+    #[arg(long, default_value = "30")]
+    minutes: u64,
+    /// How many HPAs, 50 to a namespace
+    #[arg(long, default_value = "2000", value_parser = clap::value_parser!(u16).range(10..))]
+    hpas: u16,
+    /// Seconds between two scrapes, and between two decisions
+    #[arg(long, default_value = "15", value_parser = clap::value_parser!(u64).range(1..))]
+    period: u64,
+    /// The services' --history; a short one is full by the end of the warm-up
+    #[arg(long, default_value = "4")]
+    history: u16,
+    /// The seed of the churn
+    #[arg(long, default_value = "1")]
+    seed: u64,
+    /// The folder for the services' logs
+    #[arg(long, default_value = "target/soak")]
+    logs: PathBuf,
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+fn main() -> ExitCode {
+    let args = Args::parse();
+    let period = Duration::from_secs(args.period);
+    let builder = ACCOUNTS.into_iter().fold(ControlPlane::builder("1.34"), PlaneBuilder::user);
+    let plane = CONTROLLERS.into_iter().fold(builder, PlaneBuilder::audit).start().expect("Kubernetes 1.34");
+    eprintln!("loading {} HPAs; the administrator's kubeconfig is {}", args.hpas, plane.kubeconfig().display());
+    let mut fleet = Fleet::load(&plane, args.hpas.into(), period, args.seed);
+    let mut services = Services::start(&plane, &args);
+
+    let (mut footprints, mut stalls) = (Footprints::default(), Vec::new());
+    let start = Instant::now();
+    stalls.extend(settle(&mut fleet, &services, period).err().map(|stall| format!("at the start: {stall}")));
+    println!("| Round | Ends at, s | Scale writes | Settled in, s | {} |", Footprints::HEADING);
+    println!("|---|---|---|---|---|---|---|");
+    for round in 1.. {
+        thread::scope(|scope| {
+            let faults = scope.spawn(|| services.suffer_faults(round));
+            fleet.surge();
+            while !faults.is_finished() {
+                fleet.churn();
+                fleet.follow();
+            }
+        });
+        fleet.rest();
+        let rested = Instant::now();
+        stalls.extend(settle(&mut fleet, &services, period).err().map(|stall| format!("round {round}: {stall}")));
+        let (ends, settled) = (start.elapsed().as_secs(), rested.elapsed().as_secs());
+        println!("| {round} | {ends} | {} | {settled} | {} |", fleet.writes, footprints.record(&services));
+        if round >= FEWEST_ROUNDS && ends >= args.minutes * 60 {
+            break;
+        }
+    }
+
+    let leaks = footprints.leaks(&services, || fleet.follow());
+    let writers = writers::judge(&plane, &services.thaws);
+    println!("\n{}\n{}\n{}\n", fleet.summary(), writers.summary, services.summary(start.elapsed()));
+    conclude([
+        ("every scale write is right", fleet.wrong_writes),
+        ("one controller writes at a time", writers.faults),
+        ("everything settles", stalls),
+        ("memory is flat", footprints.growth()),
+        ("no socket, thread or task leaks", leaks),
+        ("nothing panics", services.panics()),
+    ])
+}
+
+/// Waits until every count is the scripted one, and all three services report the cluster as it is.
+fn settle(fleet: &mut Fleet, services: &Services, period: Duration) -> Result<(), String> {
+    let deadline = Instant::now() + Duration::from_secs(60) + period * 12;
+    loop {
+        fleet.follow();
+        let outcome = fleet.settled_counts().and_then(|counts| services.agree_with(&counts));
+        if outcome.is_ok() || Instant::now() > deadline {
+            return outcome;
+        }
+    }
+}
+
+fn conclude<const N: usize>(verdicts: [(&str, Vec<String>); N]) -> ExitCode {
+    for (claim, faults) in &verdicts {
+        match faults.len() {
+            0 => println!("ok      {claim}"),
+            count => println!("FAILED  {claim} ({count})"),
+        }
+        faults.iter().take(10).for_each(|fault| println!("          {fault}"));
+    }
+    ExitCode::from(u8::from(verdicts.iter().any(|(_, faults)| !faults.is_empty())))
+}
