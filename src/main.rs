@@ -5,6 +5,8 @@ mod check;
 mod completions;
 mod connect;
 mod control;
+mod convert;
+mod crd;
 mod explain;
 mod help;
 mod input;
@@ -49,6 +51,8 @@ enum Command {
     Causes(causes::Args),
     Monitor(Box<monitor::Args>),
     Control(Box<control::Args>),
+    Crd(crd::Args),
+    Convert(convert::Args),
     Simulate(Box<simulate::Args>),
     Tune(Box<tune::Args>),
     MetricsApi(Box<metrics_api::Args>),
@@ -65,6 +69,8 @@ fn main() -> ExitCode {
         Command::Causes(args) => args.run(),
         Command::Monitor(args) => args.run(),
         Command::Control(args) => args.run(),
+        Command::Crd(args) => args.run(),
+        Command::Convert(args) => args.run(),
         Command::Simulate(args) => args.run(),
         Command::Tune(args) => args.run(),
         Command::MetricsApi(args) => args.run(),

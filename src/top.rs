@@ -8,7 +8,7 @@ use std::{
 
 use anyhow::bail;
 use loadline_engine::Selector;
-use loadline_evidence::{Index, is_named_after};
+use loadline_evidence::{Autoscaler, Index, Subject, is_named_after};
 use loadline_render::top::{self, PodRow, Top};
 
 use crate::{
@@ -94,11 +94,13 @@ impl Args {
         let is_meant = |text: &str| {
             let (kind, name) = text.split_once('/').unwrap_or(("", text));
             let (is_pod, is_workload) = (meta.name == name, is_named_after(&meta.name, name));
-            let is_autoscaler = row.autoscalers.iter().any(|view| view.name == name);
+            let has = |kind: &str| row.autoscalers.iter().any(|view| view.name == name && view.kind == kind);
+            let (is_hpa, is_autoscaler) = (has(Subject::AUTOSCALER), has(Autoscaler::KIND));
             match kind.to_lowercase().trim_end_matches('s') {
-                "" => is_pod || is_autoscaler || is_workload,
+                "" => is_pod || is_hpa || is_autoscaler || is_workload,
                 "po" | "pod" => is_pod,
-                "hpa" | "horizontalpodautoscaler" => is_autoscaler,
+                "hpa" | "horizontalpodautoscaler" => is_hpa,
+                "autoscaler" | Autoscaler::RESOURCE => is_autoscaler,
                 _ => is_workload,
             }
         };

@@ -15,7 +15,7 @@ pub(super) fn collect(args: &Args) -> anyhow::Result<Evidence> {
     }
     let is_narrowed = args.name.is_some() || args.namespace.is_some() || args.selector.is_some();
     if is_narrowed && !evidence.autoscalers.is_empty() && !args.selection().mark(&mut evidence.autoscalers) {
-        let names = words::list(evidence.autoscalers.iter().map(|hpa| hpa.meta.id()));
+        let names = words::list(evidence.autoscalers.iter().map(|hpa| hpa.title()));
         bail!("no autoscaler in the input matches; it has {names}");
     }
     Ok(evidence)

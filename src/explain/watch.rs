@@ -118,7 +118,7 @@ fn text_line(time: &str, examined: &Examined<'_>, state: &State) -> String {
         }
         None => state.why.clone(),
     };
-    let facts = format!("{}  replicas: {replicas}  {}", examined.case.hpa.meta.id(), answer::targets(&examined.case));
+    let facts = format!("{}  replicas: {replicas}  {}", examined.case.hpa.title(), answer::targets(&examined.case));
     format!("{}  {}  {why}\n", paint(DIM, time), inert(&facts))
 }
 

@@ -1,8 +1,8 @@
 //! Flags that describe the pods and their metrics.
 
-use std::sync::Arc;
+use std::{ops::Range, sync::Arc};
 
-use loadline_engine::{PodSpec, Quantity};
+use loadline_engine::{Options, PodSpec, Quantity};
 use loadline_simulate::{
     Amount, Profile, Queue, Timing,
     time::{Millis, parse_duration},
@@ -56,15 +56,21 @@ pub struct Args {
     /// The time that a sample is the mean of: metrics-server's --metric-resolution
     #[arg(long, value_name = "DURATION", default_value = "15s", value_parser = parse_duration)]
     metric_window: Millis,
-    /// The time between the controller's decisions
-    #[arg(long, value_name = "DURATION", default_value = "15s", value_parser = parse_duration)]
-    sync_period: Millis,
+    /// The time between the controller's decisions [default: the autoscaler's sync-period option, or else 15s]
+    #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
+    sync_period: Option<Millis>,
+    /// Let every metric fail for a time, counted from the start of the load, such as 2h-2h30m
+    #[arg(long, value_name = "FROM-TO", value_parser = span)]
+    pub outage: Option<Range<Millis>>,
 }
 
 impl Args {
-    pub fn profile(&self, template: Option<Arc<PodSpec>>) -> Profile {
-        let Self { startup, warmup, metric_delay, metric_window, sync_period, max_wait, .. } = *self;
+    pub fn profile(&self, template: Option<Arc<PodSpec>>, options: Options) -> Profile {
+        let Self { startup, warmup, metric_delay, metric_window, max_wait, .. } = *self;
+        let own_period = options.sync_period.map(|period| period.as_millis() as Millis);
+        let sync_period = self.sync_period.or(own_period).unwrap_or(Timing::default().sync_period);
         Profile {
+            options,
             template,
             pod_capacity: self.pod_capacity,
             overload_at: Some(self.overload_at),
@@ -77,4 +83,12 @@ impl Args {
             timing: Timing { startup, warmup, metric_delay, metric_window, sync_period },
         }
     }
+}
+
+fn span(text: &str) -> Result<Range<Millis>, &'static str> {
+    let read = |(from, to)| Some(parse_duration(from).ok()?..parse_duration(to).ok()?);
+    text.split_once('-')
+        .and_then(read)
+        .filter(|span| !span.is_empty())
+        .ok_or("expected two times in order, such as 2h-2h30m")
 }

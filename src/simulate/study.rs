@@ -27,9 +27,11 @@ impl Args {
         ensure!(from_stdin.count() <= 1, "only one of -f and --load can read standard input");
         let mut remarks = Remarks::default();
         let subject = self.subject.find(&self.settings, &self.connection, &mut remarks)?;
-        let mut profile = self.pods.profile(subject.template.clone());
+        let mut profile = self.pods.profile(subject.template.clone(), subject.options.clone());
         let record = self.load.read(&subject, &mut profile, &mut remarks)?;
-        let workload = profile.workload(&subject.spec, &subject.settings, &mut remarks)?;
+        let mut workload = profile.workload(&subject.spec, &subject.settings, &mut remarks)?;
+        let since_start = |time| record.load.start().saturating_add(time);
+        workload.outage = self.pods.outage.as_ref().map(|outage| since_start(outage.start)..since_start(outage.end));
         // From zero the controller would never move.
         let on_record = record.replicas.as_ref().map(|replicas| replicas.at(record.load.start()) as i32);
         let study = Study {

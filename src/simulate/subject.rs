@@ -5,7 +5,7 @@ use std::{path::PathBuf, sync::Arc};
 use anyhow::{bail, ensure};
 use loadline_cluster::{Selection, collect};
 use loadline_diagnose::words;
-use loadline_engine::{PodSpec, Settings, Spec};
+use loadline_engine::{Options, PodSpec, Settings, Spec};
 use loadline_evidence::{Autoscaler, Evidence, FlawKind, Index};
 use loadline_simulate::Remarks;
 
@@ -14,7 +14,7 @@ use crate::{connect, input, settings};
 #[derive(clap::Args)]
 #[group(id = "subject")]
 pub struct Args {
-    /// The autoscaler, as NAME, hpa/NAME or KIND/NAME of its target; needed if there are several
+    /// The autoscaler, as NAME, hpa/NAME, autoscaler/NAME or KIND/NAME of its target; needed if there are several
     name: Option<String>,
     /// Read the autoscaler, and its workload's requests and limits, from files instead of a cluster; - is stdin
     #[arg(long, short, value_name = "PATH")]
@@ -30,6 +30,7 @@ pub struct Subject {
     pub name: String,
     pub spec: Spec,
     pub settings: Settings,
+    pub options: Options,
     pub template: Option<Arc<PodSpec>>,
 }
 
@@ -40,47 +41,50 @@ impl Args {
         connection: &connect::Args,
         remarks: &mut Remarks,
     ) -> anyhow::Result<Subject> {
+        let selection =
+            Selection { name: self.name.clone(), namespace: self.namespace.clone(), ..Selection::default() };
         let evidence = if self.filename.is_empty() {
-            let Self { name, namespace, .. } = self;
-            let selection = Selection { name: name.clone(), namespace: namespace.clone(), ..Selection::default() };
             let collected = async { anyhow::Ok(collect(&connection.connect().await?, &selection, drop).await?) };
             super::runtime()?.block_on(collected)?
         } else {
-            input::evidence(&self.filename)?
+            let mut evidence = input::evidence(&self.filename)?;
+            selection.mark(&mut evidence.autoscalers);
+            evidence
         };
         remarks.notes.extend(evidence.notes.iter().cloned());
-        let hpa = self.choose(&evidence)?;
+        let hpa = choose(&evidence)?;
         check(hpa, remarks)?;
 
         // Live pods come first, as they have the sidecars and defaults that admission adds.
         let index = Index::new(&evidence, settings.options(evidence.server_version));
-        let template = index.case(hpa).blueprints().into_iter().max_by_key(|pod| pod.meta.created).map(|pod| pod.spec);
+        let case = index.case(hpa);
+        let template = case.blueprints().into_iter().max_by_key(|pod| pod.meta.created).map(|pod| pod.spec);
         Ok(Subject {
-            is_stock: !hpa.api_version.starts_with("loadline.dev/"),
+            is_stock: !hpa.is_own_kind(),
             namespace: Some(hpa.meta.namespace.to_string()).filter(|name| !name.is_empty()).or(self.namespace.clone()),
             name: hpa.meta.name.to_string(),
             spec: hpa.spec.clone(),
-            settings: settings.settings(evidence.server_version),
+            settings: case.settings().clone(),
+            options: case.options().clone(),
             template,
         })
     }
+}
 
-    fn choose<'a>(&self, evidence: &'a Evidence) -> anyhow::Result<&'a Autoscaler> {
-        let all = evidence.autoscalers.iter().filter(|hpa| !hpa.bystander);
-        let name = self.name.as_deref().filter(|_| !self.filename.is_empty()).and_then(|name| name.rsplit('/').next());
-        let named = |own: fn(&Autoscaler) -> &str| {
-            let is_meant = |hpa: &&Autoscaler| {
-                name.is_none_or(|name| own(hpa) == name) && self.namespace.iter().all(|wanted| hpa.meta.fits(wanted))
-            };
-            Some(all.clone().filter(is_meant).collect::<Vec<_>>()).filter(|found| !found.is_empty())
-        };
-        let ids = || words::list(all.clone().map(|hpa| hpa.meta.id()));
-        match named(|hpa| &hpa.meta.name).or_else(|| named(|hpa| &hpa.spec.scale_target_ref.name)).as_deref() {
-            Some([only]) => Ok(only),
-            Some(_) => bail!("name one of the autoscalers, and give -n if that is not enough: {}", ids()),
-            None if all.clone().next().is_none() => bail!("found no autoscaler"),
-            None => bail!("no autoscaler in the input matches; it has {}", ids()),
+fn choose(evidence: &Evidence) -> anyhow::Result<&Autoscaler> {
+    let meant: Vec<&Autoscaler> = evidence.autoscalers.iter().filter(|hpa| !hpa.bystander).collect();
+    let titles = || words::list(evidence.autoscalers.iter().map(Autoscaler::title));
+    match meant.as_slice() {
+        [only] => Ok(only),
+        [] if evidence.autoscalers.is_empty() => bail!("found no autoscaler"),
+        [] => bail!("no autoscaler in the input matches; it has {}", titles()),
+        [one, other] if one.meta.id() == other.meta.id() => {
+            bail!("name one of hpa/{0} and autoscaler/{0}", one.meta.name)
         }
+        _ => bail!(
+            "name one of the autoscalers, and give -n if that is not enough: {}",
+            words::list(meant.iter().map(|hpa| hpa.title()))
+        ),
     }
 }
 
@@ -91,6 +95,14 @@ fn check(hpa: &Autoscaler, remarks: &mut Remarks) -> anyhow::Result<()> {
     ensure!(is_whole, "the input shows only a part of the autoscaler {id}; give the output of kubectl get hpa -o yaml");
     if let Some(owner) = hpa.keda_owner() {
         remarks.notes.push(format!("KEDA undoes changes to this autoscaler; make them in the ScaledObject {owner}"));
+    }
+    if hpa.has_options() && !hpa.is_own_kind() {
+        remarks.notes.push(match hpa.options_in_force() {
+            Some(_) => {
+                "its options are replayed, as `loadline control` would run it; the stock controller ignores them".into()
+            }
+            None => "its options are left out, as the stock controller runs it".into(),
+        });
     }
     for flaw in &hpa.flaws {
         match &flaw.kind {

@@ -3,9 +3,11 @@
 #![cfg(test)]
 
 mod cases;
+mod convert;
 mod fixes;
 mod formats;
 mod json_schema;
+mod kind;
 mod kustomize;
 mod layouts;
 mod reading;

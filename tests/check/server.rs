@@ -11,16 +11,16 @@ use crate::{
 };
 
 /// It still serves `v2beta2`, and lacks `tolerance` and ContainerResource.
-static OLD: Shared<ControlPlane> = Shared::new(|| ControlPlane::builder("1.25").start());
-static NEW: Shared<ControlPlane> = Shared::new(|| ControlPlane::builder("1.34").start());
+pub static OLD: Shared<ControlPlane> = Shared::new(|| ControlPlane::builder("1.25").start());
+pub static NEW: Shared<ControlPlane> = Shared::new(|| ControlPlane::builder("1.34").start());
 
-fn dry_run(plane: &ControlPlane, hpa: &Value) -> Reply {
+pub fn dry_run(plane: &ControlPlane, hpa: &Value) -> Reply {
     let version = hpa["apiVersion"].as_str().unwrap();
     let path = format!("/apis/{version}/namespaces/default/horizontalpodautoscalers?dryRun=All&fieldValidation=Strict");
     plane.request("POST", path.as_str(), Some(hpa)).unwrap()
 }
 
-fn to_json(manifest: &str) -> Value {
+pub fn to_json(manifest: &str) -> Value {
     loadline_yaml::parse(manifest).next().unwrap().unwrap().to_json()
 }
 
@@ -115,7 +115,7 @@ fn agree(plane: &ControlPlane, versions: &[&str], count: usize) {
 }
 
 /// A valid autoscaler with one or two fields dropped, added, renamed or given another value.
-fn mutant(version: &str, random: &mut fastrand::Rng) -> Value {
+pub fn mutant(version: &str, random: &mut fastrand::Rng) -> Value {
     let mut hpa = valid(version, random);
     let keys = [
         "value",

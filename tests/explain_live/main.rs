@@ -5,6 +5,7 @@ mod access;
 mod captures;
 mod collect;
 mod connecting;
+mod kind;
 mod metrics;
 mod neighbours;
 mod outages;

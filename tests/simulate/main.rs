@@ -5,6 +5,7 @@ mod access;
 mod cluster;
 mod files;
 mod history;
+mod options;
 mod report;
 mod stock;
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use loadline_evidence::{
-    Reader, Subject,
+    Autoscaler, Reader, Subject,
     read::{Source, is_patch, is_placeholder},
 };
 use loadline_yaml::{Error, Node, Repeat};
@@ -95,10 +95,15 @@ impl Intake {
     fn add_object(&mut self, object: &Node, source: &Source<'_>, may_be_patch: bool) {
         let reason = match (object.str("apiVersion"), object.str("kind")) {
             (Some(version), Some("Template")) if version == "v1" || version.contains("openshift") => Reason::Template,
-            (_, Some(kind)) if is_partial(kind, object, may_be_patch) => Reason::Patch,
+            (version, Some(kind)) if is_partial(version.unwrap_or_default(), kind, object, may_be_patch) => {
+                Reason::Patch
+            }
             (Some(version), Some(kind)) if is_misspelt_autoscaler(version, kind, object) => {
                 let place = source.quote(object, "");
-                let message = format!("{version} has no kind {kind}; it is spelt {}", Subject::AUTOSCALER);
+                let message = match version.starts_with(Autoscaler::GROUP) {
+                    true => format!("{version} has no kind {kind}; it is spelt {}", Autoscaler::KIND),
+                    false => format!("{version} has no kind {kind}; it is spelt {}", Subject::AUTOSCALER),
+                };
                 return self.problems.push(Problem { line: place.line, ..Problem::of_file(&place.source, message) });
             }
             (Some(_), Some(kind)) => return self.read(kind, object, source),
@@ -120,7 +125,8 @@ impl Intake {
         self.objects += 1;
         self.is_open |= INSTALLERS.contains(&kind);
         let evidence = &mut self.reader.evidence;
-        if let Some(hpa) = evidence.autoscalers.last_mut().filter(|_| kind == Subject::AUTOSCALER) {
+        let is_autoscaler = Autoscaler::is_type(object.str("apiVersion").unwrap_or_default(), kind);
+        if let Some(hpa) = evidence.autoscalers.last_mut().filter(|_| is_autoscaler) {
             let target = &hpa.spec.scale_target_ref;
             self.is_open |= is_placeholder(&target.name) || is_placeholder(&hpa.meta.namespace);
             if [&target.kind, &target.api_version].iter().any(|text| is_placeholder(text))
@@ -145,11 +151,13 @@ pub(crate) fn objects(document: &Node) -> impl Iterator<Item = &Node> {
     (if is_list { items } else { std::slice::from_ref(document) }).iter().filter(|object| !object.is_null())
 }
 
-fn is_partial(kind: &str, object: &Node, may_be_patch: bool) -> bool {
+fn is_partial(version: &str, kind: &str, object: &Node, may_be_patch: bool) -> bool {
     let lacks = |field| object.at(&["spec", field]).is_none();
     match kind {
         _ if object.entry("$patch").is_some() => true,
-        Subject::AUTOSCALER => is_patch(object) || (may_be_patch && (lacks("scaleTargetRef") || lacks("maxReplicas"))),
+        _ if Autoscaler::is_type(version, kind) => {
+            is_patch(object) || (may_be_patch && (lacks("scaleTargetRef") || lacks("maxReplicas")))
+        }
         "Deployment" | "StatefulSet" | "DaemonSet" | "Rollout" => may_be_patch && lacks("selector"),
         _ => false,
     }
@@ -157,7 +165,8 @@ fn is_partial(kind: &str, object: &Node, may_be_patch: bool) -> bool {
 
 fn is_misspelt_autoscaler(version: &str, kind: &str, object: &Node) -> bool {
     let has_target = object.find("spec.scaleTargetRef").is_some();
-    version.starts_with("autoscaling/") && has_target && kind != Subject::AUTOSCALER && !is_placeholder(kind)
+    let kinds = [("autoscaling/", Subject::AUTOSCALER), ("loadline.dev/", Autoscaler::KIND)];
+    has_target && kinds.iter().any(|(group, own)| version.starts_with(group) && kind != *own) && !is_placeholder(kind)
 }
 
 fn has_pending_resources(pod: &Node) -> bool {

@@ -14,9 +14,9 @@ use crate::{
 pub const IGNORE_ANNOTATION: &str = "loadline.dev/ignore";
 
 /// These hold whatever values are put in for placeholders.
-const OF_FORM: [&str; 3] = ["removed-api-version", "unknown-field", "invalid-spec"];
+const OF_FORM: [&str; 4] = ["removed-api-version", "unknown-field", "invalid-spec", "invalid-option"];
 const OF_ABSENCE: [&str; 3] = ["target-not-found", "target-kind-mismatch", "target-in-other-namespace"];
-const OF_RIVALRY: [&str; 3] = ["multiple-hpas", "keda-conflict", "vpa-conflict"];
+const OF_RIVALRY: [&str; 4] = ["multiple-hpas", "keda-conflict", "vpa-conflict", "autoscaler-standing-down"];
 
 /// What was found in one environment.
 #[derive(Debug, Default)]

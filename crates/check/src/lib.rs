@@ -9,6 +9,7 @@
 //! An environment is a set of objects that are deployed together. A repository shows only a part of a cluster, so
 //! whatever its files can't settle is a warning or a note, and never an error.
 
+pub mod convert;
 mod environment;
 mod files;
 mod fix;

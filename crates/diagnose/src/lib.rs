@@ -18,7 +18,7 @@ mod rank;
 pub mod words;
 
 pub use cause::{Cause, Symptom};
-pub use causes::{GROUPS, cause, causes};
+pub use causes::{GROUPS, cause, causes, upgrade_fields};
 pub use diagnosis::{Diagnosis, Examined, examine, findings};
 pub use finding::{Certainty, Edit, Finding, Fix, Severity};
 pub use needs::Need;

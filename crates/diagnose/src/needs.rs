@@ -67,7 +67,8 @@ fn unobserved(case: &Case<'_>) -> Vec<Need> {
     let mut needs = Vec::new();
     let mut need = |what: &str, command| needs.push(Need { what: what.into(), command });
     if !(hpa.meta.is_live() && hpa.seen.conditions && (hpa.seen.events || case.reads_all())) {
-        need("the HPA's conditions and events", kubectl(namespace, "describe hpa", &[&hpa.meta.name]));
+        let what = format!("the {}'s conditions and events", crate::words::noun(hpa));
+        need(&what, kubectl(namespace, &format!("describe {}", hpa.resource()), &[&hpa.meta.name]));
     }
     if hpa.meta.is_live() && !case.reads_all() {
         if hpa.seen.target && !matches!(case.target, Fact::Absent(_)) && case.blueprints().is_empty() {

@@ -73,7 +73,7 @@ pub(crate) fn samples<'a>(case: &Case<'a>, source: &Source) -> Vec<(&'a Usage, O
     let pods: std::collections::HashMap<&str, &Pod> =
         case.pods.iter().map(|pod| (pod.meta.name.as_str(), *pod)).collect();
     let sample = |usage: &&'a Usage| {
-        Some((*usage, pods.get(usage.meta.name.as_str()).copied(), usage.sample.sample(source)?.value))
+        Some((*usage, pods.get(usage.meta.name.as_str()).copied(), case.sample(usage, source)?.value))
     };
     case.usage.iter().filter_map(sample).collect()
 }
@@ -81,13 +81,19 @@ pub(crate) fn samples<'a>(case: &Case<'a>, source: &Source) -> Vec<(&'a Usage, O
 /// One pod's request for a metric's resource in thousandths, if every counted container has one.
 pub(crate) fn request(case: &Case<'_>, gauge: &Gauge<'_>) -> Option<i64> {
     let blueprint = case.blueprints().into_iter().next()?;
-    blueprint.spec.request(&gauge.source(), case.settings()).filter(|request| *request > 0)
+    let request = if case.options().is_empty() {
+        blueprint.spec.request(&gauge.source(), case.settings())
+    } else {
+        let pod = loadline_engine::Pod { spec: blueprint.spec, ..Default::default() };
+        case.options().share(&pod, &gauge.source(), case.settings()).ok()
+    };
+    request.filter(|request| *request > 0)
 }
 
 /// The most of a resource that a pod can use, in thousandths, if there is a limit on all of it.
 pub(crate) fn limit(case: &Case<'_>, spec: &PodSpec, source: &Source) -> Option<i64> {
     let of_containers: Option<Quantity> =
-        spec.counted(source, case.settings()).map(|container| container.limits.get(source.name())).sum();
+        case.counted(spec, source).map(|container| container.limits.get(source.name())).sum();
     let of_pod = spec.limits.get(source.name()).filter(|_| case.settings().gates.pod_level_resources);
     of_containers.into_iter().chain(of_pod).filter(|limit| limit.is_positive()).min()?.checked_milli()
 }

@@ -1,6 +1,6 @@
 //! Asks the engine what a fix would do.
 
-use loadline_engine::{Decision, Direction, Metric, Reading, Snapshot, Spec, Target, TargetKind};
+use loadline_engine::{Decision, Direction, Metric, Snapshot, Spec, Target, TargetKind};
 use loadline_evidence::{Basis, Case, Gauge};
 
 use crate::{pods, words};
@@ -22,7 +22,7 @@ pub(crate) fn after(case: &Case<'_>, change: impl FnOnce(&mut Spec, &mut Snapsho
 /// What a decision comes to once windows and rate limits have run their course.
 pub(crate) fn phrase(case: &Case<'_>, decision: &Decision) -> String {
     let spec = &case.hpa.spec;
-    let wanted = decision.proposal().unwrap_or(decision.desired);
+    let wanted = decision.proposal().filter(|_| decision.raised().is_none()).unwrap_or(decision.desired);
     let is_capped = decision.bound() == Some(loadline_engine::Bound::MaxReplicas)
         || (wanted > spec.max_replicas && decision.desired <= spec.max_replicas);
     let floor = decision.desired.min(spec.min_replicas);
@@ -44,7 +44,7 @@ pub(crate) fn with_metric(case: &Case<'_>, gauge: &Gauge<'_>, metric: Metric) ->
             replace(spec);
             if let (Some(reading), Some(_)) = (snapshot.readings.get_mut(gauge.index), metric.source.resource()) {
                 let usage: Vec<_> = case.usage.iter().map(|usage| &usage.sample).collect();
-                *reading = Reading::from_usage(&metric.source, &snapshot.pods, &usage, case.settings());
+                *reading = case.options().reading(&metric.source, &snapshot.pods, &usage, case.settings());
             }
         });
     }

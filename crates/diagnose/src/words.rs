@@ -2,7 +2,7 @@
 
 use jiff::SignedDuration;
 use loadline_engine::{Direction, Evaluation, Goal, Quantity, Source, TargetKind, Verdict};
-use loadline_evidence::Case;
+use loadline_evidence::{Autoscaler, Case};
 
 const LISTED_NAMES: usize = 3;
 
@@ -127,7 +127,12 @@ pub fn list<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> String {
 
 /// The autoscaler's name, for the start of a message.
 pub fn hpa(case: &Case<'_>) -> String {
-    if case.hpa.meta.name.is_empty() { "the HPA".into() } else { case.hpa.meta.id() }
+    if case.hpa.meta.name.is_empty() { format!("the {}", noun(case.hpa)) } else { case.hpa.title() }
+}
+
+/// `HPA` or `Autoscaler`.
+pub fn noun(hpa: &Autoscaler) -> &'static str {
+    if hpa.is_own_kind() { Autoscaler::KIND } else { "HPA" }
 }
 
 /// The target's kind and name.
@@ -159,7 +164,11 @@ pub(crate) fn patch_hpa(case: &Case<'_>, spec: serde_json::Value) -> Option<Stri
     // KEDA would put its own values back.
     let can_patch = meta.is_live() && !meta.name.is_empty() && case.hpa.keda_owner().is_none();
     let patch = serde_json::json!({ "spec": spec }).to_string();
-    can_patch.then(|| kubectl(case.namespace(), "patch --type=merge hpa", &[&meta.name]) + " -p " + &shell(&patch))
+    can_patch.then(|| {
+        kubectl(case.namespace(), &format!("patch --type=merge {}", case.hpa.resource()), &[&meta.name])
+            + " -p "
+            + &shell(&patch)
+    })
 }
 
 /// The target as kubectl names it, such as `deployment/web`.

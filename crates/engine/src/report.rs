@@ -63,7 +63,7 @@ impl Report<'_> {
         status.conditions.retain(|old| {
             let is_unknown = is_blind && old.kind == Condition::METRICS_FAILING;
             let is_over =
-                old.is_passing() || ["StandingDown", "ScheduledMinimum", "FallbackActive"].contains(&&*old.reason);
+                old.is_of_an_option() || ["StandingDown", "ScheduledMinimum", "FallbackActive"].contains(&&*old.reason);
             !is_over || is_unknown || changes.iter().any(|new| new.kind == old.kind)
         });
         let failing_since = decision.steps.iter().find_map(|step| match step {

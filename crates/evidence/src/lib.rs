@@ -10,6 +10,7 @@
 //! autoscaling are kept, so environment values, arguments and Secrets never get this far.
 
 mod case;
+mod crd;
 mod input;
 mod merge;
 mod message;
@@ -22,6 +23,7 @@ mod scrub;
 mod snapshot;
 
 pub use case::*;
+pub use crd::crd;
 pub use input::{InputError, Problem};
 pub use message::{ApiFault, Message, RescaleReason};
 pub use model::*;

@@ -3,7 +3,7 @@
 use loadline_yaml::Node;
 
 use crate::{
-    Evidence, Subject,
+    Autoscaler, Evidence, Subject,
     merge::{Manifests, merge},
     read,
     read::Source,
@@ -45,7 +45,7 @@ impl Reader {
                     }
                 }
             }
-            (_, Subject::AUTOSCALER) => {
+            _ if Autoscaler::is_type(api_version, kind) => {
                 let mut autoscaler = read::autoscaler(api_version, object, source);
                 for condition in &mut autoscaler.status.conditions {
                     condition.message = scrub(&condition.message);

@@ -4,6 +4,7 @@ pub mod answer;
 pub mod chart;
 pub mod manual;
 pub mod monitor;
+mod options;
 pub mod page;
 pub mod report;
 pub mod simulation;

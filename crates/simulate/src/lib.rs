@@ -14,6 +14,7 @@ pub mod change;
 pub mod csv;
 mod fidelity;
 pub mod history;
+mod options;
 mod patch;
 mod profile;
 mod replay;

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, str::FromStr, sync::Arc};
 
-use loadline_engine::{Container, Metric, Pod, PodSpec, Quantity, Settings, Source, Spec, TargetKind};
+use loadline_engine::{Container, Metric, Options, Pod, PodSpec, Quantity, Settings, Source, Spec, TargetKind};
 
 use crate::{Error, Queue, Remarks, Result, Signal, Timing, Workload, error, metric_label};
 
@@ -34,6 +34,8 @@ pub struct Profile {
     pub queue: Option<Queue>,
     /// How long things take.
     pub timing: Timing,
+    /// The autoscaler's options.
+    pub options: Options,
 }
 
 /// A quantity such as `300Mi`, or a share of the request such as `60%`.
@@ -79,20 +81,66 @@ impl Profile {
             signals.push(signal);
             requests.push((&metric.source, request));
         }
-        let pod = Arc::new(pod_requesting(&requests));
-        Ok(Workload { pod, pod_capacity, overload_at, signals, queue: self.queue, timing: self.timing })
+        let mut pod = pod_requesting(&requests);
+        if self.options.against_limits {
+            self.add_limits(&mut pod, spec, settings)?;
+        }
+        let (pod, options) = (Arc::new(pod), crate::options::replayable(&self.options, remarks)?);
+        Ok(Workload {
+            pod,
+            pod_capacity,
+            overload_at,
+            signals,
+            queue: self.queue,
+            timing: self.timing,
+            options,
+            outage: None,
+        })
+    }
+
+    fn add_limits(&self, pod: &mut PodSpec, spec: &Spec, settings: &Settings) -> Result<()> {
+        let mut limits = Vec::new();
+        for metric in spec.metrics.iter().filter(|metric| metric.source.resource().is_some()) {
+            let (limit, label) = (self.limit(&metric.source, settings), metric_label(&metric.source));
+            if limit.is_none() && metric.goal(settings.version).is_some_and(|goal| goal.kind == TargetKind::Utilization)
+            {
+                return Err(error!(
+                    "utilization is a share of the {label} limit, which is unknown; give --limit {label}=…"
+                ));
+            }
+            limits.push((&metric.source, limit.unwrap_or_default()));
+        }
+        for (container, limited) in pod.containers.iter_mut().zip(pod_requesting(&limits).containers) {
+            container.limits = limited.requests;
+        }
+        Ok(())
+    }
+
+    /// A resource metric's limit in thousandths, if the flags or the template give one.
+    fn limit(&self, source: &Source, settings: &Settings) -> Option<f64> {
+        let given = self.limits.get(&metric_label(source)).map(|limit| limit.as_f64() * 1000.0);
+        given.or_else(|| self.template_limit(source, settings)).filter(|limit| *limit > 0.0)
+    }
+
+    /// The template without the containers that a metric skips.
+    fn measured(&self, source: &Source, settings: &Settings) -> Option<Arc<PodSpec>> {
+        let whole = self.template.as_ref()?;
+        let mut pod = PodSpec::clone(whole);
+        pod.containers.retain(|container| !self.options.skips(&container.name, Some(whole), source, settings));
+        Some(pod.into())
     }
 
     /// A resource metric's request in thousandths, if the flags or the template give one.
     pub(crate) fn request(&self, source: &Source, settings: &Settings) -> Option<f64> {
         let given = self.requests.get(&metric_label(source)).map(|request| request.milli());
-        let of_template = || Pod { spec: self.template.clone()?, ..Pod::default() }.request(source, settings).ok();
+        let of_template =
+            || Pod { spec: self.measured(source, settings)?, ..Pod::default() }.request(source, settings).ok();
         given.or_else(of_template).filter(|request| *request > 0).map(|request| request as f64)
     }
 
     /// The template's limit for a resource metric, in thousandths. One container without leaves the pod without.
     pub(crate) fn template_limit(&self, source: &Source, settings: &Settings) -> Option<f64> {
-        let template = self.template.as_ref()?;
+        let template = self.measured(source, settings)?;
         let of_pod = template.limits.get(source.name()).filter(|_| source.container().is_none());
         let of_containers = || template.counted(source, settings).map(|each| each.limits.get(source.name())).sum();
         of_pod.or_else(of_containers).map(|limit| limit.as_f64() * 1000.0).filter(|limit| *limit > 0.0)
@@ -124,8 +172,7 @@ impl Profile {
     ) -> Result<(Signal, f64)> {
         let (source, label) = (&metric.source, metric_label(&metric.source));
         let known = self.request(source, settings);
-        let limit = self.limits.get(&label).map(|limit| limit.as_f64() * 1000.0);
-        let limit = limit.or_else(|| self.template_limit(source, settings)).filter(|limit| *limit > 0.0);
+        let limit = self.limit(source, settings);
         let request = || known.ok_or_else(|| error!("the pods' {label} request is unknown; give --request {label}=…"));
         let is_percentage = metric.goal(settings.version).is_some_and(|goal| goal.kind == TargetKind::Utilization);
         if known.is_none() && is_percentage && self.template.is_some() {

@@ -99,6 +99,9 @@ impl Study {
             let step = format_duration(self.trace.step());
             doubts.push(format!("samples {step} apart hide short bursts, and turn gradual rises into jumps"));
         }
+        if self.workload.options.schedule.is_some() && !self.trace.is_dated() {
+            doubts.push("the load has no dates, so the schedule takes it to start on a Thursday at 00:00 UTC".into());
+        }
         if self.trace.mean() > self.workload.capacity(self.spec.max_replicas) {
             doubts.push("even maxReplicas can't serve the mean load; is --pod-capacity in the load's unit?".into());
         }
@@ -106,7 +109,9 @@ impl Study {
             doubts.push("the load never reaches 5% of one pod; is --pod-capacity in the load's unit?".into());
         }
         for (metric, signal) in self.spec.metrics.iter().zip(&self.workload.signals) {
-            let percent = metric.goal(self.settings.version).filter(|goal| goal.kind == TargetKind::Utilization);
+            let percent = metric
+                .goal(self.settings.version)
+                .filter(|goal| goal.kind == TargetKind::Utilization && !self.workload.options.against_limits);
             if signal.slope > 0.0 && percent.is_some_and(|goal| goal.level as f64 >= self.workload.overload_at * 100.0)
             {
                 doubts.push(format!(

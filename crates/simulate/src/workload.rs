@@ -1,8 +1,8 @@
 //! How pods answer load: everything that the closed loop assumes.
 
-use std::sync::Arc;
+use std::{ops::Range, sync::Arc};
 
-use loadline_engine::{PodSpec, Source};
+use loadline_engine::{Options, PodSpec, Source};
 
 use crate::{
     Result, error,
@@ -24,6 +24,10 @@ pub struct Workload {
     pub queue: Option<Queue>,
     /// How long things take.
     pub timing: Timing,
+    /// What the engine decides under.
+    pub options: Options,
+    /// The time in which no metric can be read.
+    pub outage: Option<Range<Millis>>,
 }
 
 /// How a metric follows the load, in thousandths: `idle + slope × load`, where a pod's own metric sees its share.

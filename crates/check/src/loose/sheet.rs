@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use loadline_engine::Name;
-use loadline_evidence::{Meta, Subject, read::Source};
+use loadline_evidence::{Meta, read::Source};
 use loadline_yaml::{Lines, Reader, Span};
 use rayon::prelude::*;
 
@@ -83,7 +83,7 @@ pub(super) fn read(file: &File, may_be_patch: bool) -> Vec<Sheet<'_>> {
 /// The kind, namespace and name of each autoscaler and workload that is a manifest.
 pub(super) fn identities(intake: &Intake) -> impl Iterator<Item = (&str, &str, &str)> {
     let evidence = &intake.reader.evidence;
-    let autoscalers = evidence.autoscalers.iter().map(|hpa| (Subject::AUTOSCALER, &hpa.meta));
+    let autoscalers = evidence.autoscalers.iter().map(|hpa| (hpa.kind(), &hpa.meta));
     let workloads = evidence.workloads.iter().filter(|workload| workload.runs_pods());
     let metas = autoscalers.chain(workloads.map(|workload| (workload.kind.as_str(), &workload.meta)));
     let is_manifest = |(_, meta): &(&str, &Meta)| !meta.is_live() && !meta.name.is_empty();

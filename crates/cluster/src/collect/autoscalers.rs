@@ -2,6 +2,7 @@
 
 use std::{collections::HashSet, mem, sync::Mutex};
 
+use futures::{future::OptionFuture, join};
 use loadline_engine::Name;
 use loadline_evidence::{Autoscaler, Scope, read, scrub};
 use loadline_yaml::Node;
@@ -19,18 +20,21 @@ pub(super) async fn read(session: &Session<'_>, selection: &Selection) -> Result
     let name = selection.kind_and_name().map(|(_, name)| name);
 
     let hpas = session.ask(Wait::Essential, "/apis", session.discovery.hpas()).await?;
+    let ours = super::neighbours::served(session, Autoscaler::GROUP, Autoscaler::KIND).await;
     let found = Mutex::new(Vec::new());
-    let keep = |object: Node| lock(&found).push(parse(session, &hpas, &object));
-    let outcome = session.list_with(Wait::Essential, &hpas, hpas.path(namespace), &keep).await;
-    match (&outcome, namespace, name) {
-        (Ok(()), ..) => {}
-        (Err(error), None, _) if error.is_forbidden() && read_by_namespace(session, &hpas, &keep).await => {}
-        (Err(error), Some(namespace), Some(name)) if error.is_forbidden() => {
-            keep(session.get(&hpas, hpas.path(namespace).join(name)).await.map_err(|_| error.clone())?);
+    let of_our_kind = OptionFuture::from(ours.as_ref().map(|ours| read_kind(session, ours, namespace, name, &found)));
+    let (stock, own) = join!(read_kind(session, &hpas, namespace, name, &found), of_our_kind);
+    let wants_ours = selection.wants_own_kind();
+    match (&stock, &own) {
+        (_, None) if wants_ours => {
+            let complaint = "this cluster does not have the Autoscaler kind; `loadline crd` prints its definition";
+            return Err(CollectError::NoMatch(complaint.into()));
         }
-        (Err(error), ..) => return Err(error.clone().into()),
+        (_, Some(Err(error))) if wants_ours => return Err(error.clone().into()),
+        // Whoever may read only one of the kinds gets an answer about that one.
+        (Err(error), _) if !error.is_forbidden() || lock(&found).is_empty() => return Err(error.clone().into()),
+        _ => {}
     }
-    session.conclude(&hpas, namespace.map_or(Scope::Cluster, |name| Scope::Namespace(name.into())), outcome);
 
     let mut autoscalers = mem::take(&mut *lock(&found));
     if let (false, Some(name)) = (selection.mark(&mut autoscalers), name) {
@@ -38,8 +42,11 @@ pub(super) async fn read(session: &Session<'_>, selection: &Selection) -> Result
         if !selection.mark_with(&mut autoscalers, &aliases) {
             if namespace.is_some() {
                 // A forgotten `-n` is the usual reason.
-                let namesakes = hpas.path(None).query("fieldSelector", field_is("metadata.name", name));
-                let _ = session.list(&hpas, namesakes, &keep).await;
+                for kind in [&hpas].into_iter().chain(&ours) {
+                    let namesakes = kind.path(None).query("fieldSelector", field_is("metadata.name", name));
+                    let _ =
+                        session.list(kind, namesakes, &|object| lock(&found).push(parse(session, kind, &object))).await;
+                }
                 autoscalers.extend(lock(&found).drain(..).filter(|hpa| Some(&*hpa.meta.namespace) != namespace));
             }
             let place = namespace.map_or("in any namespace".into(), |name| format!("in namespace {name:?}"));
@@ -50,6 +57,27 @@ pub(super) async fn read(session: &Session<'_>, selection: &Selection) -> Result
     let namespaces: HashSet<Name> = asked.map(|hpa| hpa.meta.namespace.clone()).collect();
     autoscalers.retain(|hpa| namespaces.contains(&hpa.meta.namespace));
     Ok(autoscalers)
+}
+
+/// Adds those of one kind to `found`. What can't be listed is a gap, and an error too if nothing could be read.
+async fn read_kind(
+    session: &Session<'_>,
+    kind: &Resource,
+    namespace: Option<&str>,
+    name: Option<&str>,
+    found: &Mutex<Vec<Autoscaler>>,
+) -> Result<()> {
+    let keep = |object: Node| lock(found).push(parse(session, kind, &object));
+    let listed = session.list_with(Wait::Essential, kind, kind.path(namespace), &keep).await;
+    let outcome = match (&listed, namespace, name) {
+        (Err(error), None, _) if error.is_forbidden() && read_by_namespace(session, kind, &keep).await => Ok(()),
+        (Err(error), Some(namespace), Some(name)) if error.is_forbidden() => {
+            session.get(kind, kind.path(namespace).join(name)).await.map(keep).map_err(|_| error.clone())
+        }
+        _ => listed.clone(),
+    };
+    session.conclude(kind, namespace.map_or(Scope::Cluster, |name| Scope::Namespace(name.into())), listed);
+    outcome
 }
 
 fn parse(session: &Session<'_>, hpas: &Resource, object: &Node) -> Autoscaler {

@@ -50,7 +50,7 @@ impl Events {
         for autoscaler in autoscalers.iter_mut().filter(|autoscaler| !autoscaler.bystander) {
             autoscaler.seen.events = self.listed.iter().any(|scope| covers(scope, &autoscaler.meta.namespace));
             let namespace = autoscaler.meta.namespace.as_str();
-            created.insert((namespace, autoscaler.meta.name.as_str()), autoscaler.meta.created);
+            created.insert(autoscaler.subject(), autoscaler.meta.created);
             related.insert((namespace, &autoscaler.spec.scale_target_ref.name));
         }
         let pods = evidence.pods.iter().map(|pod| &pod.meta);
@@ -60,11 +60,11 @@ impl Events {
         }
 
         self.signals.retain(|signal| {
-            let Some(Subject { kind, namespace, name }) = &signal.subject else { return false };
-            if kind == Subject::AUTOSCALER {
+            let Some(subject @ Subject { namespace, name, .. }) = &signal.subject else { return false };
+            if subject.is_autoscaler() {
                 // Events outlive an earlier autoscaler of the same name.
                 let is_older = |created| matches!(signal.last, Some(When::At(last)) if Some(last) < created);
-                return created.get(&(namespace.as_str(), name.as_str())).is_some_and(|&created| !is_older(created));
+                return created.get(subject).is_some_and(|&created| !is_older(created));
             }
             // A ReplicaSet adds one part to its workload's name, and a pod that has since gone added another.
             let stems = iter::successors(Some(name.as_str()), |name| Some(name.rsplit_once('-')?.0));

@@ -81,7 +81,7 @@ async fn read_reply(session: &Session<'_>, target: &Target<'_>, metric: usize, s
             }
         },
     };
-    let reply = Reply { namespace: namespace.into(), autoscaler: target.autoscaler.meta.name.clone(), metric, items };
+    let reply = Reply { namespace: namespace.into(), autoscaler: target.autoscaler.handle(), metric, items };
     session.evidence(|evidence| evidence.replies.push(reply));
 }
 

@@ -123,7 +123,9 @@ fn tidy(evidence: &mut Evidence) {
         items.sort_by(order);
         items.dedup_by(|a, b| order(a, b).is_eq());
     }
-    by_name(&mut evidence.autoscalers, |autoscaler| (&autoscaler.meta, "", ""));
+    by_name(&mut evidence.autoscalers, |autoscaler| {
+        (&autoscaler.meta, if autoscaler.is_own_kind() { autoscaler.kind() } else { "" }, "")
+    });
     by_name(&mut evidence.workloads, |workload| (&workload.meta, &workload.kind, &workload.api_version));
     by_name(&mut evidence.pods, |pod| (&pod.meta, "", ""));
     by_name(&mut evidence.usage, |usage| (&usage.meta, "", ""));

@@ -43,7 +43,7 @@ pub(super) async fn read_applications(session: &Session<'_>, targets: &[Target<'
     session.conclude(&applications, Scope::Cluster, outcome);
 }
 
-async fn served(session: &Session<'_>, group: &str, kind: &str) -> Option<Resource> {
+pub(super) async fn served(session: &Session<'_>, group: &str, kind: &str) -> Option<Resource> {
     let resource = session.resource(group, kind).await;
     if let Some(error) = resource.as_ref().err().filter(|error| !matches!(error, Error::UnknownKind { .. })) {
         session.gap("discover", group, "", error);

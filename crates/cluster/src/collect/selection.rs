@@ -20,7 +20,7 @@ const MOST_SUGGESTIONS: usize = 5;
 /// Which autoscalers to collect. The default is all in the context's namespace.
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
-    /// `NAME`, `hpa/NAME`, or `KIND/NAME` for those that scale a workload.
+    /// `NAME`, `hpa/NAME`, `autoscaler/NAME`, or `KIND/NAME` for those that scale a workload.
     pub name: Option<String>,
     /// `None` for the context's own.
     pub namespace: Option<String>,
@@ -35,6 +35,11 @@ impl Selection {
     pub(super) fn kind_and_name(&self) -> Option<(Option<&str>, &str)> {
         let text = self.name.as_deref()?;
         Some(text.split_once('/').map_or((None, text), |(kind, name)| (Some(kind), name)))
+    }
+
+    /// Whether the name is that of an Autoscaler, and of nothing else.
+    pub(super) fn wants_own_kind(&self) -> bool {
+        self.kind_and_name().and_then(|(word, _)| word).is_some_and(|word| means(word, Autoscaler::KIND, &[]))
     }
 
     /// Makes bystanders of those that are not meant, and says whether any is.
@@ -57,7 +62,7 @@ impl Selection {
         };
         let Some((word, name)) = self.kind_and_name() else { return mark(&|_| true) };
         let is = |kind: &str| word.is_none_or(|word| means(word, kind, aliases));
-        (is(Subject::AUTOSCALER) && mark(&|hpa| hpa.meta.name == name))
+        mark(&|hpa| hpa.meta.name == name && is(hpa.kind()))
             || mark(&|hpa| hpa.spec.scale_target_ref.name == name && is(&hpa.spec.scale_target_ref.kind))
             || (is("ScaledObject") && mark(&|hpa| hpa.keda_owner() == Some(name)))
     }
@@ -66,8 +71,9 @@ impl Selection {
     pub(super) fn complain(&self, place: &str, autoscalers: &[Autoscaler]) -> String {
         let (word, name) = self.kind_and_name().unwrap_or_default();
         let labelled = if self.labels.is_empty() { String::new() } else { format!(" with labels {}", self.labels) };
-        let complaint = match word.filter(|word| !means(word, Subject::AUTOSCALER, &[])) {
+        let complaint = match word.filter(|word| !means(word, Subject::AUTOSCALER, &[]) && !self.wants_own_kind()) {
             Some(word) => format!("no autoscaler{labelled} {place} scales {:?}", format!("{word}/{name}")),
+            None if self.wants_own_kind() => format!("there is no Autoscaler {name:?}{labelled} {place}"),
             None => format!("there is no autoscaler {name:?}{labelled} {place}"),
         };
         let mut nearest: Vec<_> = autoscalers.iter().collect();
@@ -77,7 +83,7 @@ impl Selection {
         });
         let offer = |hpa: &&Autoscaler| {
             let target = hpa.spec.scale_target_ref.to_string();
-            format!("\n  {} scales {}", hpa.meta.id().escape_debug(), target.escape_debug())
+            format!("\n  {} scales {}", hpa.title().escape_debug(), target.escape_debug())
         };
         match nearest.iter().take(MOST_SUGGESTIONS).map(offer).collect::<String>() {
             offers if offers.is_empty() => complaint,

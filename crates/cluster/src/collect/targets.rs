@@ -3,9 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use loadline_engine::{Reference, Selector, Truth};
-use loadline_evidence::{
-    Autoscaler, Channel, Form, Message, Meta, Origin, ScalePaths, Signal, Subject, Workload, read,
-};
+use loadline_evidence::{Autoscaler, Channel, Form, Message, Meta, Origin, ScalePaths, Signal, Workload, read};
 use loadline_yaml::Node;
 
 use super::{
@@ -220,9 +218,7 @@ fn unseen(resource: &Resource, (namespace, name): Key) -> Workload {
 
 /// Records that the controller cannot read the target's scale either.
 fn report(session: &Session<'_>, autoscaler: &Autoscaler, error: &str) {
-    let Meta { namespace, name, origin, .. } = &autoscaler.meta;
-    let subject = Subject::new(Subject::AUTOSCALER, namespace, name);
-
-    let signal = Signal::new(Channel::Probe, Some(subject), "FailedGetScale", origin.say(error));
+    let signal =
+        Signal::new(Channel::Probe, Some(autoscaler.subject()), "FailedGetScale", autoscaler.meta.origin.say(error));
     session.evidence(|evidence| evidence.signals.push(signal));
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use loadline_engine::{MetricsApi, Name, Phase, Selector};
-use loadline_evidence::{Autoscaler, Channel, Evidence, GapReason, Pod, Signal, Subject, UsageGap, scrub};
+use loadline_evidence::{Autoscaler, Channel, Evidence, GapReason, Pod, Signal, UsageGap, scrub};
 use loadline_yaml::Node;
 use serde::Deserialize;
 
@@ -42,9 +42,8 @@ pub(super) async fn explain(session: &Session<'_>, targets: &[Target<'_>]) {
         let telling =
             evidence.usage_gaps.iter().filter(|gap| !matches!(gap.reason, GapReason::NotRunning | GapReason::TooYoung));
         for (gap, pod) in telling.filter_map(|gap| Some((gap, *pods.get(&(&gap.namespace, &gap.name))?))) {
-            for meta in selecting(pod).into_iter().map(|autoscaler| &autoscaler.meta) {
-                if said.insert((meta.id(), &gap.node, gap.reason)) {
-                    let subject = Subject::new(Subject::AUTOSCALER, &meta.namespace, &meta.name);
+            for subject in selecting(pod).into_iter().map(Autoscaler::subject) {
+                if said.insert((subject.clone(), &gap.node, gap.reason)) {
                     let quote = pod.meta.origin.say(gap.to_string());
                     evidence.signals.push(Signal::new(Channel::Probe, Some(subject), "", quote));
                 }
@@ -96,10 +95,7 @@ fn unsampled(evidence: &Evidence, matters: &dyn Fn(&Pod) -> bool) -> BTreeMap<Na
 
 /// See [`Autoscaler::has_own_figures`].
 pub(super) fn has_own_figures(autoscaler: &Autoscaler, object: &Node) -> bool {
-    let writes = object.at(&["metadata", "managedFields"]).map_or(&[][..], Node::items);
-    let of_status = writes.iter().filter(|write| write.at(&["fieldsV1", "f:status"]).is_some());
-    let is_ours =
-        of_status.max_by_key(|write| write.str("time")).is_some_and(|last| last.str("manager") == Some("loadline"));
+    let is_ours = autoscaler.is_own_kind() || loadline_evidence::read::status_manager(object) == Some("loadline");
     let mut metrics = autoscaler.spec.metrics.iter().enumerate();
     let has_value = metrics
         .any(|(index, metric)| metric.source.api() == MetricsApi::Resource && autoscaler.current(index).is_some());

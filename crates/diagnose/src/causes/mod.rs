@@ -9,6 +9,7 @@ mod pods;
 mod spec;
 mod target;
 
+pub use self::spec::upgrade::upgrade_fields;
 use crate::Cause;
 
 /// The causes by where they lie.

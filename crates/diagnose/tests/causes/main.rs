@@ -5,6 +5,7 @@
 mod build;
 mod certainty;
 mod decision;
+mod options;
 mod pipeline;
 mod pods;
 mod spec;
@@ -17,8 +18,16 @@ use build::{Scene, findings};
 type Pair = (&'static str, Scene, Scene);
 
 fn pairs() -> Vec<Pair> {
-    [spec::pairs(), target::pairs(), pods::pairs(), pipeline::pairs(), decision::pairs(), surroundings::pairs()]
-        .concat()
+    [
+        spec::pairs(),
+        target::pairs(),
+        pods::pairs(),
+        pipeline::pairs(),
+        decision::pairs(),
+        surroundings::pairs(),
+        options::pairs(),
+    ]
+    .concat()
 }
 
 fn codes(scene: &Scene) -> Vec<&'static str> {
@@ -32,7 +41,7 @@ fn every_cause_has_a_pair() {
         .map(|cause| cause.code)
         .filter(|code| pairs.iter().all(|pair| pair.0 != *code))
         .collect();
-    assert_eq!((loadline_diagnose::causes().count(), untested), (61, vec![]));
+    assert_eq!((loadline_diagnose::causes().count(), untested), (66, vec![]));
 }
 
 #[test]

@@ -62,7 +62,7 @@ impl Options {
     }
 
     /// Whether a metric has no container left to measure in a pod.
-    pub(crate) fn skips_all(&self, pod: &PodSpec, source: &Source, settings: &Settings) -> bool {
+    pub fn skips_all(&self, pod: &PodSpec, source: &Source, settings: &Settings) -> bool {
         self.may_skip(source)
             && !pod.containers.is_empty()
             && pod.counted(source, settings).all(|container| self.skips(&container.name, Some(pod), source, settings))

@@ -18,8 +18,8 @@ impl Condition {
     /// The text of the Autoscaler kind's WHY column.
     pub const SUMMARY: &str = "Summary";
 
-    /// Whether it is of a type that is there only while it holds.
-    pub(crate) fn is_passing(&self) -> bool {
+    /// Whether it is of one of the options' types, which are there only while they hold.
+    pub fn is_of_an_option(&self) -> bool {
         [Self::PAUSED, Self::DRY_RUN, Self::STANDING_DOWN, Self::INVALID_OPTION, Self::METRICS_FAILING, Self::SCHEDULED]
             .contains(&self.kind.as_str())
     }

@@ -4,6 +4,51 @@ use jiff::Timestamp;
 
 use crate::{Condition, Status, Truth, report::condition};
 
+const ANY_METRIC: &str = "FailedGetMetric";
+const NO_REQUEST: &str = "a container has no request";
+const NO_LIMIT: &str = "a container has no limit";
+
+/// A condition's type, status and reason, and the words for it.
+type Phrase = (&'static str, bool, &'static str, &'static str);
+
+const PHRASES: [Phrase; 17] = [
+    ("AbleToScale", false, "FailedGetScale", "can't read the target"),
+    ("AbleToScale", false, "FailedUpdateScale", "can't write the target"),
+    ("AbleToScale", true, "ScaleUpStabilized", "waiting out the scale-up window"),
+    ("AbleToScale", true, "ScaleDownStabilized", "waiting out the scale-down window"),
+    ("AbleToScale", true, "ReadyForNewScale", "steady"),
+    ("ScalingActive", false, "InvalidSpec", "invalid spec"),
+    ("ScalingActive", false, "ScalingDisabled", "the target was set to zero"),
+    ("ScalingActive", false, "InvalidSelector", "the target has no usable selector"),
+    ("ScalingActive", false, "AmbiguousSelector", "shares pods with another autoscaler"),
+    ("ScalingActive", false, "WarmingUp", "every pod is warming up"),
+    ("ScalingActive", false, ANY_METRIC, "can't read a metric"),
+    ("ScalingActive", false, ANY_METRIC, NO_REQUEST),
+    ("ScalingActive", false, ANY_METRIC, NO_LIMIT),
+    ("ScalingLimited", true, "TooManyReplicas", "at the maximum"),
+    ("ScalingLimited", true, "TooFewReplicas", "at the minimum"),
+    ("ScalingLimited", true, "ScaleUpLimit", "going up at the rate limit"),
+    ("ScalingLimited", true, "ScaleDownLimit", "going down at the rate limit"),
+];
+/// These are known by how their words start.
+const OPENINGS: [Phrase; 4] = [
+    (Condition::DRY_RUN, true, "DryRun", "dry run: "),
+    (Condition::STANDING_DOWN, true, "StandingDown", "standing down"),
+    (Condition::INVALID_OPTION, true, "InvalidOption", "invalid option"),
+    (Condition::PAUSED, true, "Paused", "paused"),
+];
+
+impl Condition {
+    /// As much of a status's conditions as its [`why`](Status::why) gives away.
+    pub fn from_why(why: &str) -> Vec<Self> {
+        let rest = why.trim_start_matches("dry run: ");
+        let opening = OPENINGS.iter().filter(|phrase| why.starts_with(phrase.3) || rest.starts_with(phrase.3));
+        let phrases = opening.chain(PHRASES.iter().filter(|phrase| phrase.3 == rest));
+        let told = phrases.map(|(kind, holds, reason, _)| condition(kind, *holds, reason, why));
+        told.chain([condition(Self::SUMMARY, true, "", why)]).collect()
+    }
+}
+
 impl Status {
     /// Since when a metric has failed. The status keeps this, so a fallback's wait outlasts a restart.
     pub fn failing_since(&self) -> Option<Timestamp> {
@@ -43,31 +88,18 @@ impl Status {
     }
 
     fn in_words(&self, cause: &Condition) -> String {
-        let words = match cause.reason.as_str() {
-            "FailedGetScale" => "can't read the target",
-            "FailedUpdateScale" => "can't write the target",
+        let reason = match cause.reason.as_str() {
             "InvalidOption" => {
                 return format!("invalid option {}", cause.message.split(' ').next().unwrap_or_default());
             }
-            "InvalidSpec" => "invalid spec",
-            "ScalingDisabled" => "the target was set to zero",
-            "InvalidSelector" => "the target has no usable selector",
-            "AmbiguousSelector" => "shares pods with another autoscaler",
-            "WarmingUp" => "every pod is warming up",
-            _ if is_metric_failure(cause) && cause.message.contains("missing request") => "a container has no request",
-            _ if is_metric_failure(cause) && cause.message.contains("missing limit") => "a container has no limit",
-            _ if is_metric_failure(cause) => "can't read a metric",
-            "TooManyReplicas" => "at the maximum",
-            "TooFewReplicas" => "at the minimum",
-            "ScaleUpLimit" => "going up at the rate limit",
-            "ScaleDownLimit" => "going down at the rate limit",
-            "ScaleUpStabilized" => "waiting out the scale-up window",
-            "ScaleDownStabilized" => "waiting out the scale-down window",
             "SucceededRescale" => return format!("scaled from {} to {}", self.current_replicas, self.desired_replicas),
-            "SucceededGetScale" | "ReadyForNewScale" => "steady",
-            _ => &cause.message,
+            "SucceededGetScale" => "ReadyForNewScale",
+            _ if is_metric_failure(cause) && cause.message.contains("missing request") => return NO_REQUEST.into(),
+            _ if is_metric_failure(cause) && cause.message.contains("missing limit") => return NO_LIMIT.into(),
+            _ if is_metric_failure(cause) => ANY_METRIC,
+            reason => reason,
         };
-        words.into()
+        PHRASES.iter().find(|phrase| phrase.2 == reason).map_or(&*cause.message, |phrase| phrase.3).into()
     }
 
     fn holding(&self, kind: &str) -> Option<&Condition> {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use jiff::{SignedDuration, Timestamp};
 use loadline_engine::{
     Decision, Facts, History, Member, Options, Phase, Pod, Report, ScaleEvent, Snapshot, Spec, Thresholds, decide,
+    decide_with,
 };
 
 use super::{Case, observe};
@@ -42,7 +43,8 @@ impl Forecast {
         let (basis, snapshot) =
             observe::snapshot(case).map(|seen| (Basis::Observed, seen)).or(reported.map(|r| (Basis::Reported, r)))?;
 
-        let decide_with = |history: &History| decide(spec, settings, &snapshot, history, now);
+        let (options, facts) = terms(case, basis);
+        let decide_with = |history: &History| decide_with(spec, settings, &snapshot, history, now, &options, &facts);
         let decision = decide_with(&likely_history(case, basis, last_proposal, now));
         let mut range = (decision.desired, decision.desired);
         if !case.hpa.status.is_empty() {
@@ -67,21 +69,30 @@ impl Forecast {
 
     /// The same for the metric with this index alone.
     pub fn thresholds_of(&self, case: &Case<'_>, metric: usize) -> Option<Thresholds> {
-        Thresholds::of(
-            metric,
-            &case.hpa.spec,
-            case.settings(),
-            &self.snapshot,
-            self.now,
-            Options::none(),
-            Facts::none(),
-        )
+        let (options, facts) = terms(case, self.basis);
+        Thresholds::of(metric, &case.hpa.spec, case.settings(), &self.snapshot, self.now, &options, &facts)
     }
 
-    /// The decision on another spec or snapshot, once no window or policy holds it back.
+    /// The decision on another spec or snapshot, once no window, policy or option holds it back.
     pub fn what_if(&self, case: &Case<'_>, spec: &Spec, snapshot: &Snapshot) -> Decision {
-        decide(spec, case.settings(), snapshot, &History::elapsed(), self.now)
+        let (mut options, facts) = terms(case, self.basis);
+        (options.dry_run, options.pause, options.faults) = (false, None, Vec::new());
+        let facts = Facts { rival: None, spec_fault: None, ..facts };
+        decide_with(spec, case.settings(), snapshot, &History::elapsed(), self.now, &options, &facts)
     }
+}
+
+/// The options and the facts to decide under.
+fn terms(case: &Case<'_>, basis: Basis) -> (Options, Facts) {
+    let mut options = if basis == Basis::Reported { case.options().after_measuring() } else { case.options().clone() };
+    // With no time in the evidence, the status says what the clock has done.
+    if case.now().is_none() {
+        if options.pause.is_some() && case.hpa.condition(loadline_engine::Condition::PAUSED).is_some() {
+            options.pause = Some(loadline_engine::Pause { until: None });
+        }
+        (options.schedule, options.fallback) = (None, None);
+    }
+    (options, case.facts())
 }
 
 fn reported_snapshot(case: &Case<'_>) -> Option<Snapshot> {
@@ -113,7 +124,11 @@ fn likely_history(case: &Case<'_>, basis: Basis, last_proposal: Option<i32>, now
         let idles = basis == Basis::Reported && status.current_replicas == minimum && last_proposal < Some(minimum);
         return if idles { History::elapsed() } else { History::default() };
     };
-    let is_held = able.reason.ends_with("Stabilized") || able.reason.starts_with("Backoff");
+    // After a pause, or standing down, the controller starts afresh.
+    let is_held = able.reason.ends_with("Stabilized")
+        || able.reason == "Paused"
+        || case.hpa.condition("StandingDown").is_some()
+        || able.reason.starts_with("Backoff");
     match (basis, last_proposal) {
         _ if is_held => History::default(),
         _ if case.status_is_stale() => History::elapsed(),

@@ -37,6 +37,7 @@ pub struct Index<'a> {
     pub settings: Settings,
     pub version_is_known: bool,
     pub now: Option<Timestamp>,
+    pub(super) own_kind_settings: Settings,
     pub(super) has_workload_manifests: bool,
     /// Signals that name no object, or that concern a metrics API as a whole.
     pub(super) general_signals: Vec<&'a Signal>,
@@ -79,6 +80,7 @@ impl<'a> Index<'a> {
         let aimed = |target: &'a Reference, meta: &'a Meta| (target.name.as_str(), meta.namespace.as_str());
         let mut index = Self {
             evidence,
+            own_kind_settings: options.settings.for_autoscaler_kind(),
             settings: options.settings,
             version_is_known: options.version_is_known,
             now: options.now.or(evidence.collected_at).or_else(|| newest_time(evidence)),

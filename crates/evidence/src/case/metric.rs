@@ -124,7 +124,7 @@ impl Case<'_> {
     /// The mean of a resource over the sampled pods, or of one of their containers, in thousandths.
     pub fn mean_usage(&self, source: &Source) -> Option<i64> {
         let samples: Vec<i64> =
-            self.usage.iter().filter_map(|usage| usage.sample.sample(source)).map(|s| s.value).collect();
+            self.usage.iter().filter_map(|usage| self.sample(usage, source)).map(|s| s.value).collect();
         samples.iter().fold(0_i64, |sum, value| sum.saturating_add(*value)).checked_div(samples.len() as i64)
     }
 

@@ -5,6 +5,7 @@ mod index;
 mod metric;
 mod naming;
 mod observe;
+mod options;
 mod signals;
 mod table;
 
@@ -52,6 +53,9 @@ pub struct Case<'a> {
     pub signals: Vec<Cow<'a, Signal>>,
     /// The engine's decision, where the evidence allows one.
     pub forecast: Option<Forecast>,
+    /// With `own-pods-only`, those that its selector matches and that it leaves out. They are not among `pods`.
+    pub foreign_pods: Vec<&'a Pod>,
+    options: Option<Box<loadline_engine::Options>>,
 }
 
 /// The resources of one of the target's pods, or of its template.
@@ -79,7 +83,10 @@ impl<'a> Case<'a> {
         let target = index.target_of(hpa).map_or(Fact::Unobserved, Fact::Present);
         let pods = index.pods_of(hpa);
         let usage = index.usage_of(hpa, &pods);
-        let mut case = Self { index, hpa, target, pods, usage, signals: Vec::new(), forecast: None };
+        let (options, foreign_pods) = (hpa.options_in_force().map(Box::new), Vec::new());
+        let mut case =
+            Self { index, hpa, target, pods, usage, signals: Vec::new(), forecast: None, foreign_pods, options };
+        case.set_foreign_pods_apart();
         case.signals = signals::current(&case);
         if let Some(proof) = case.proof_of_no_target() {
             case.target = Fact::Absent(proof);
@@ -96,7 +103,7 @@ impl<'a> Case<'a> {
     }
 
     pub fn settings(&self) -> &'a Settings {
-        &self.index.settings
+        if self.hpa.is_own_kind() { &self.index.own_kind_settings } else { &self.index.settings }
     }
 
     pub fn now(&self) -> Option<Timestamp> {

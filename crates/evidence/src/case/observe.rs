@@ -4,7 +4,7 @@ use jiff::SignedDuration;
 use loadline_engine::{Member, MetricId, Reading, Reference, Sample, Scale, SelectorFault, Snapshot, Source};
 
 use super::{Case, Fact, Proof};
-use crate::{Channel, Form, MetricValue, PodSelector, Workload};
+use crate::{Autoscaler, Channel, Form, MetricValue, PodSelector, Workload};
 
 /// `None` where something that the decision depends on is unobserved.
 pub(super) fn snapshot(case: &Case<'_>) -> Option<Snapshot> {
@@ -38,7 +38,7 @@ pub(super) fn snapshot(case: &Case<'_>) -> Option<Snapshot> {
     if needs_pods && !(are_whole && (case.saw_all("Pod") || look_complete)) {
         return None;
     }
-    let pods: Vec<Member> = case.pods.iter().map(|pod| pod.state.clone().into()).collect();
+    let pods: Vec<Member> = case.pods.iter().chain(&case.foreign_pods).map(|pod| pod.state.clone().into()).collect();
     let readings = spec.metrics.iter().enumerate().map(|(index, metric)| reading(case, index, &metric.source, &pods));
     Some(Snapshot { scale: Ok(scale), readings: readings.collect::<Option<_>>()?, pods })
 }
@@ -71,14 +71,15 @@ fn selector_fault(case: &Case<'_>, target: &Workload) -> Option<SelectorFault> {
         PodSelector::Unobserved => None,
         PodSelector::Missing => Some(SelectorFault::Missing),
         PodSelector::Unparsable(error) => Some(SelectorFault::Unparsable { error: error.clone() }),
-        PodSelector::Known(_) if !case.settings().version.since(26) => None,
+        PodSelector::Known(_) if !case.settings().version.since(26) || case.senior().is_some() => None,
         PodSelector::Known(selector) => {
-            let mut autoscalers: Vec<String> = case
-                .pods
-                .iter()
-                .flat_map(|pod| case.index.autoscalers_selecting(pod))
-                .map(|hpa| hpa.meta.id())
-                .collect();
+            let selecting = case.pods.iter().flat_map(|pod| case.index.autoscalers_selecting(pod));
+            let is_same_target = |other: &Autoscaler| other.spec.scale_target_ref.name == case.reference().name;
+            let counts = |other: &&Autoscaler| {
+                std::ptr::eq(*other, case.hpa)
+                    || (case.contends_with(other) && (!case.options().own_pods_only || is_same_target(other)))
+            };
+            let mut autoscalers: Vec<String> = selecting.filter(counts).map(|hpa| hpa.meta.id()).collect();
             autoscalers.sort();
             autoscalers.dedup();
             (autoscalers.len() > 1).then(|| SelectorFault::Ambiguous { selector: selector.to_string(), autoscalers })
@@ -88,8 +89,8 @@ fn selector_fault(case: &Case<'_>, target: &Workload) -> Option<SelectorFault> {
 
 fn reading(case: &Case<'_>, index: usize, source: &Source, pods: &[Member]) -> Option<Reading> {
     let Some(id) = source.id() else { return resource_reading(case, source, pods) };
-    let reply =
-        case.index.replies.get_borrowed(&case.hpa.meta.name, case.namespace()).find(|reply| reply.metric == index);
+    let to = |name: &str| case.index.replies.get_borrowed(name, case.namespace()).find(|reply| reply.metric == index);
+    let reply = to(&case.hpa.handle()).or_else(|| to(&case.hpa.meta.name));
     let items: Vec<&MetricValue> = match reply.map(|reply| &reply.items) {
         Some(Ok(items)) => items.iter().collect(),
         Some(Err(error)) => return Some(Reading::from_error(error)),
@@ -121,7 +122,7 @@ fn resource_reading(case: &Case<'_>, source: &Source, pods: &[Member]) -> Option
     let are_whole = case.usage.iter().all(|usage| usage.meta.origin.form != Form::Printed);
     let usage: Vec<_> = case.usage.iter().map(|usage| &usage.sample).collect();
     (are_whole && (case.saw_all("PodMetrics") || !usage.is_empty()))
-        .then(|| Reading::from_usage(source, pods, &usage, case.settings()))
+        .then(|| case.options().reading(source, pods, &usage, case.settings()))
 }
 
 /// The items that an adapter would have picked for this metric's request: of each series, the latest.

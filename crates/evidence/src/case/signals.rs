@@ -100,13 +100,9 @@ pub(super) fn foreseen(case: &Case<'_>) -> Vec<Signal> {
     let Some(forecast) = observed else { return Vec::new() };
     let signal = |event: loadline_engine::Event| {
         let quote = Quote { source: "engine".into(), text: event.message, ..Quote::default() };
-        Signal::new(Channel::Probe, Some(subject(case)), &event.reason, quote)
+        Signal::new(Channel::Probe, Some(case.hpa.subject()), &event.reason, quote)
     };
     forecast.report(case).events().into_iter().filter(|event| event.warning).map(signal).collect()
-}
-
-fn subject(case: &Case<'_>) -> Subject {
-    Subject::new(Subject::AUTOSCALER, case.namespace(), &case.hpa.meta.name)
 }
 
 fn conditions<'c>(case: &'c Case<'_>) -> impl Iterator<Item = Signal> + 'c {
@@ -126,7 +122,12 @@ fn conditions<'c>(case: &'c Case<'_>) -> impl Iterator<Item = Signal> + 'c {
             let line = origin.cite(&format!("status.conditions[{}]", condition.kind), "").line;
             let text =
                 if condition.message.is_empty() { condition.reason.to_string() } else { condition.message.clone() };
-            Signal::new(Channel::Condition, Some(subject(case)), &condition.reason, Quote { line, ..origin.say(text) })
+            Signal::new(
+                Channel::Condition,
+                Some(case.hpa.subject()),
+                &condition.reason,
+                Quote { line, ..origin.say(text) },
+            )
         },
     )
 }
@@ -140,7 +141,7 @@ fn named<'a, 'c>(case: &'c Case<'a>) -> impl Iterator<Item = &'a Signal> + 'c {
     names.sort_unstable();
     names.dedup();
     let is_ours = move |subject: &Subject| match subject.kind.as_str() {
-        Subject::AUTOSCALER => subject.name == hpa.meta.name,
+        kind if subject.is_autoscaler() => kind == hpa.kind() && subject.name == hpa.meta.name,
         "ScaledObject" => hpa.keda_owner() == Some(&subject.name) || subject.name == workload,
         "Pod" => {
             pods.contains(subject.name.as_str()) || (!case.saw_all("Pod") && is_named_after(&subject.name, workload))

@@ -12,6 +12,10 @@ impl View for Autoscaler {
         &self.meta
     }
 
+    fn kind(&self) -> &str {
+        Autoscaler::kind(self)
+    }
+
     /// A command or a manifest says what was asked for, and a status what became of it.
     fn rank(&self) -> u8 {
         let shows_status = self.seen.current_replicas || self.seen.events || !self.status.is_empty();
@@ -30,11 +34,15 @@ impl View for Autoscaler {
         take_spec(&mut self, &mut later);
         take_metrics(&mut self, &mut later);
         take_status(&mut self, &mut later);
-        self.flaws.append(&mut later.flaws);
         // The server took it, though it may have dropped fields that it did not know.
         if later.rank() > 0 {
-            self.flaws.retain(|flaw| matches!(flaw.kind, FlawKind::Unknown { .. }));
+            let is_dropped = |flaw: &crate::Flaw| matches!(flaw.kind, FlawKind::Unknown { .. });
+            let is_unchecked = later.is_own_kind();
+            self.flaws.retain(|flaw| is_dropped(flaw) || (is_unchecked && self.meta.is_live() && !later.seen.behavior));
+            later.flaws.retain(|flaw| is_dropped(flaw) || is_unchecked);
         }
+        self.flaws.append(&mut later.flaws);
+        self.status_writer = later.status_writer.or(self.status_writer);
         self.api_version = either(later.api_version, self.api_version);
         self.rows.append(&mut later.rows);
         self.bystander &= later.bystander;
@@ -58,12 +66,16 @@ pub(super) fn name_fragments(autoscalers: &mut Vec<Autoscaler>) {
             name.take_if(|name| *name != view.meta.name);
         }
     }
+    let own_version = named().all(Autoscaler::is_own_kind).then_some(Autoscaler::API_VERSION);
     let any_target_seen = named().any(|view| view.seen.target);
     let mut kept: Vec<Autoscaler> = Vec::with_capacity(autoscalers.len());
     for mut view in mem::take(autoscalers) {
         if view.meta.name.is_empty() {
             let key = target(&view).filter(|_| any_target_seen);
             view.meta.name = names.get(&key).cloned().flatten().unwrap_or_default();
+            if let Some(version) = own_version.filter(|_| !view.meta.name.is_empty() && view.api_version.is_empty()) {
+                view.api_version = version.into();
+            }
         }
         // With no name anywhere, pieces that follow one another are of one autoscaler.
         let continues = |last: &mut Autoscaler| {

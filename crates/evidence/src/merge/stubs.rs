@@ -21,7 +21,7 @@ pub(super) fn add(evidence: &mut Evidence) {
     let said = said.filter_map(|signal| Some((signal, signal.subject.as_ref()?)));
     let (by_name, others): (Vec<_>, Vec<_>) = said
         .filter(|(_, subject)| !subject.name.is_empty() && !is_listed(subject))
-        .partition(|(_, subject)| subject.kind == Subject::AUTOSCALER);
+        .partition(|(_, subject)| subject.is_autoscaler());
 
     let autoscalers = &mut evidence.autoscalers;
     let (mut names, mut targets) = (Places::default(), Places::default());
@@ -40,6 +40,9 @@ pub(super) fn add(evidence: &mut Evidence) {
             }
             _ => push(autoscalers, signal, &subject.namespace, &subject.name),
         };
+        if let Some(autoscaler) = autoscalers.get_mut(index).filter(|_| subject.kind == Autoscaler::KIND) {
+            autoscaler.api_version = Autoscaler::API_VERSION.into();
+        }
         names.insert(&subject.namespace, &subject.name, index);
     }
     // The controller's log names the target, not the autoscaler.

@@ -2,9 +2,9 @@ use jiff::SignedDuration;
 use loadline_engine::{Condition, MetricStatus, Name, Reference, Spec, Status, Values};
 use serde::{Deserialize, Serialize};
 
-use crate::Meta;
+use crate::{Meta, Runner};
 
-/// A HorizontalPodAutoscaler of any API version, or as much of one as a paste shows.
+/// A HorizontalPodAutoscaler of any API version or an Autoscaler, or as much of one as a paste shows.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Autoscaler {
@@ -30,6 +30,9 @@ pub struct Autoscaler {
     /// Whether its status comes from `loadline control`, and shows that this has CPU and memory figures or a source
     /// of them. Where no metrics API is registered, it then scrapes the kubelets itself.
     pub has_own_figures: bool,
+    /// Who last wrote its status, where it has options and its managed fields are shown.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub status_writer: Option<Runner>,
 }
 
 /// Which parts of an autoscaler the input shows. What is not shown holds a placeholder.
@@ -120,6 +123,7 @@ impl Default for Autoscaler {
             seen: Seen::default(),
             bystander: false,
             has_own_figures: false,
+            status_writer: None,
         }
     }
 }

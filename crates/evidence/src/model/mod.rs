@@ -1,6 +1,7 @@
 //! The slim, typed records that every source of evidence fills.
 
 mod autoscaler;
+mod kind;
 mod metrics;
 mod neighbours;
 mod origin;
@@ -10,6 +11,7 @@ mod workload;
 
 pub use autoscaler::*;
 use jiff::Timestamp;
+pub use kind::Runner;
 use loadline_engine::{Name, Version};
 pub use metrics::*;
 pub use neighbours::*;

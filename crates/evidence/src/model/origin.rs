@@ -77,6 +77,11 @@ impl Meta {
         self.labels.as_ref()?.get(key)
     }
 
+    /// The path of an annotation.
+    pub fn annotation_path(key: &str) -> String {
+        format!("metadata.annotations[{}]", serde_json::json!(key))
+    }
+
     /// Whether it may be in this namespace. One that is not stated fits any.
     pub fn fits(&self, namespace: &str) -> bool {
         self.namespace.is_empty() || namespace.is_empty() || self.namespace == namespace

@@ -73,6 +73,11 @@ impl Subject {
     /// The kind of an autoscaler.
     pub const AUTOSCALER: &str = "HorizontalPodAutoscaler";
 
+    /// Whether it is an autoscaler of either kind.
+    pub fn is_autoscaler(&self) -> bool {
+        self.kind == Self::AUTOSCALER || self.kind == crate::Autoscaler::KIND
+    }
+
     pub fn new(kind: &str, namespace: &str, name: &str) -> Self {
         Self { kind: kind.into(), namespace: namespace.into(), name: name.into() }
     }

@@ -57,7 +57,7 @@ impl<'a> Paste<'a> {
             return None;
         }
 
-        let described = self.subject.clone().filter(|it| it.kind == Subject::AUTOSCALER || !event.is_from_controller);
+        let described = self.subject.clone().filter(|it| it.is_autoscaler() || !event.is_from_controller);
         let subject = event.subject.or(described).filter(|subject| !subject.name.is_empty());
         let reason = reason.unwrap_or(written);
         let quote = self.wrapped(line, event.message, reason);
@@ -69,7 +69,7 @@ impl<'a> Paste<'a> {
         };
         self.recognised = true;
         self.events_shown();
-        let is_autoscalers = signal.subject.as_ref().is_some_and(|subject| subject.kind == Subject::AUTOSCALER);
+        let is_autoscalers = signal.subject.as_ref().is_some_and(Subject::is_autoscaler);
         if !signal.messages.is_empty() || is_autoscalers || event.is_from_controller {
             self.add_event(signal);
         }

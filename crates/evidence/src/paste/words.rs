@@ -6,8 +6,9 @@ use loadline_engine::{Labels, Name, Quantity, Reference};
 use crate::{Subject, pattern::Pattern};
 
 /// Each kind that matters, with the short names that kubectl takes for it.
-const KINDS: [(&str, &[&str]); 22] = [
+const KINDS: [(&str, &[&str]); 23] = [
     (Subject::AUTOSCALER, &["hpa", "hpas"]),
+    (crate::Autoscaler::KIND, &[]),
     ("Deployment", &["deploy"]),
     ("StatefulSet", &["sts"]),
     ("ReplicaSet", &["rs"]),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use loadline_engine::{Labels, Name};
+use loadline_engine::{Labels, Name, Options};
 use loadline_yaml::{Entry, Lines, Node, Repeat, Span, Value};
 
 use super::{labels, reference, text, time};
@@ -145,7 +145,8 @@ pub fn meta(object: &Node, source: &Source<'_>) -> Meta {
 
 pub(super) fn annotations(metadata: &Node) -> Labels {
     let entries = metadata.get("annotations").map(Node::entries).unwrap_or_default();
-    let kept = entries.iter().filter(|entry| KEPT_ANNOTATIONS.iter().any(|prefix| entry.key.starts_with(prefix)));
+    let is_kept = |key: &str| KEPT_ANNOTATIONS.iter().any(|prefix| key.starts_with(prefix)) || Options::concerns(key);
+    let kept = entries.iter().filter(|entry| is_kept(&entry.key));
     kept.filter_map(|entry| Some((entry.key.clone(), Name::from(entry.node.scalar_text()?)))).collect()
 }
 

@@ -1,16 +1,18 @@
 //! One autoscaler's state and its next decision, in plain sentences.
 
 use loadline_diagnose::{Examined, words};
-use loadline_engine::{Bound, Direction, Step, Thresholds};
+use loadline_engine::{Bound, Direction, Failure, Step, Thresholds};
 use loadline_evidence::{Basis, Case, Forecast, Index};
 
 /// What it has, and what it is about to do.
 pub fn headline(examined: &Examined<'_>) -> String {
     let case = &examined.case;
     let (hpa, target, spec) = (words::hpa(case), words::target(case), &case.hpa.spec);
+    let summary = case.hpa.condition(loadline_engine::Condition::SUMMARY);
     let Some(Forecast { decision, range, snapshot, .. }) = &case.forecast else {
         return match (case.hpa.meta.is_live() || case.hpa.meta.name.is_empty(), case.target.present()) {
             (true, _) if case.reads_all() => format!("{hpa} reads its metrics: {}", super::targets(case)),
+            (true, _) if summary.is_some() => format!("{hpa} reports: {}", summary.map_or("", |it| &it.message)),
             (true, _) => format!("the input shows too little to tell what {hpa} is doing"),
             _ if !case.hpa.seen.all_metrics => format!("nothing is wrong in what is shown of {hpa} and {target}"),
             (false, Some(_)) => format!("nothing is wrong in the manifests of {hpa} and {target}"),
@@ -21,7 +23,20 @@ pub fn headline(examined: &Examined<'_>) -> String {
         return format!("{hpa} can't read the scale of {target}, and changes nothing");
     }
     let (current, desired) = (decision.current, decision.desired);
+    let pods = words::pods(current);
+    let is_warming = decision.failures().all(|(_, failure)| *failure == Failure::AllWarmingUp)
+        && decision.failures().next().is_some();
+    let pause = decision.steps.iter().any(|step| matches!(step, Step::Paused { .. }));
     let action = match desired == current {
+        _ if pause => format!("is paused, and leaves {target} at {pods}"),
+        _ if matches!(decision.held(), Some(Step::StandingDown { .. })) => {
+            format!("stands down, and leaves {target} at {pods}")
+        }
+        _ if decision.wanted() != desired => {
+            format!("is a dry run, and would scale {target} from {current} to {}", words::pods(decision.wanted()))
+        }
+        _ if case.options().dry_run && !decision.failed() => format!("is a dry run, and would keep {target} at {pods}"),
+        true if is_warming => format!("keeps {target} at {pods} while they warm up"),
         _ if decision.failed() => format!("can't decide, and leaves {target} at {}", words::pods(current)),
         true => format!("keeps {target} at {}", words::pods(current)),
         false => format!("scales {target} from {current} to {}", words::pods(desired)),
@@ -64,7 +79,7 @@ pub fn arithmetic(case: &Case<'_>) -> Vec<String> {
             Step::OutOfBounds { bound } => {
                 format!("the count is beyond {}, and goes straight there", bound_name(*bound))
             }
-            _ => return None,
+            step => return crate::options::describe(step),
         })
     };
     forecast.decision.steps.iter().filter_map(line).collect()
@@ -83,6 +98,9 @@ fn bound_name(bound: Bound) -> &'static str {
 pub fn next_moves(case: &Case<'_>) -> Option<String> {
     let forecast = case.forecast.as_ref()?;
     let (spec, decision) = (&case.hpa.spec, &forecast.decision);
+    if decision.held().is_some_and(|step| !matches!(step, Step::DryRun { .. })) || decision.raised().is_some() {
+        return None;
+    }
     let thresholds = forecast.thresholds(case);
     let levels = |direction: Direction, joint: &str| {
         let named = |found: &Thresholds| {

@@ -52,6 +52,7 @@ struct FixJson<'a> {
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct AutoscalerJson<'a> {
+    kind: &'static str,
     namespace: &'a str,
     name: &'a str,
     target: Option<String>,
@@ -136,6 +137,7 @@ impl<'a> From<&'a Examined<'a>> for AutoscalerJson<'a> {
     fn from(examined: &'a Examined<'a>) -> Self {
         let case = &examined.case;
         Self {
+            kind: case.hpa.kind(),
             namespace: case.namespace(),
             name: &case.hpa.meta.name,
             target: case.hpa.seen.target.then(|| case.reference().to_string()),

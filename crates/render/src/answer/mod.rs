@@ -51,7 +51,8 @@ fn summary(examined: &Examined<'_>, in_full: bool) -> String {
         false => return pods::table(case),
     };
     let shown: Vec<&String> = examined.findings.iter().flat_map(|found| &found.details).collect();
-    let arithmetic = arithmetic(case).into_iter().filter(|line| in_full && !shown.contains(&line));
+    let arithmetic =
+        arithmetic(case).into_iter().filter(|line| (in_full || !case.options().is_empty()) && !shown.contains(&line));
     for line in arithmetic.chain(next_moves(case)) {
         out += &format!("  {}\n", inert(&line));
     }

@@ -2,6 +2,7 @@
 
 use anstyle::Style;
 use loadline_diagnose::{Examined, words};
+use loadline_engine::{Condition, Step};
 use loadline_evidence::{Case, Gauge};
 
 use crate::terminal::{self, DIM, row};
@@ -17,7 +18,7 @@ pub(super) fn table(autoscalers: &[Examined<'_>]) -> String {
         let shown = |is_seen: bool, text: String| if is_seen && !text.is_empty() { text } else { "-".into() };
         let cells = [
             shown(true, hpa.meta.namespace.to_string()),
-            shown(true, hpa.meta.name.to_string()),
+            shown(true, hpa.handle().into()),
             shown(hpa.seen.target, case.reference().to_string()),
             shown(true, targets(case)),
             shown(hpa.seen.min_replicas, hpa.spec.min_replicas.to_string()),
@@ -55,9 +56,15 @@ pub fn why(examined: &Examined<'_>) -> String {
     let decision = examined.case.forecast.as_ref().map(|forecast| &forecast.decision);
     match (examined.findings.first(), decision) {
         (Some(first), _) => first.code.into(),
+        (None, Some(decision)) if matches!(decision.held(), Some(Step::Paused { .. })) => "paused".into(),
+        (None, Some(decision)) if decision.wanted() != decision.desired => {
+            format!("would scale to {}", decision.wanted())
+        }
         (None, Some(decision)) if decision.desired != decision.current => format!("scaling to {}", decision.desired),
         _ if examined.is_healthy() => "ok".into(),
-        _ if examined.case.hpa.meta.is_live() => "unexplained".into(),
+        _ if examined.case.hpa.meta.is_live() => {
+            examined.case.hpa.condition(Condition::SUMMARY).map_or("unexplained".into(), |own| own.message.clone())
+        }
         _ => "no fault found".into(),
     }
 }

@@ -28,7 +28,7 @@ pub(super) fn table(case: &Case<'_>) -> String {
     let exclusions: HashMap<usize, Exclusion> = set_aside.map(|aside| (aside.index, aside.reason)).collect();
     let is_judged = gauges.iter().any(|gauge| gauge.evaluation.is_some()) && observed.is_some();
 
-    let mut pods: Vec<(usize, &Pod)> = case.pods.iter().copied().enumerate().collect();
+    let mut pods: Vec<(usize, &Pod)> = case.pods.iter().chain(&case.foreign_pods).copied().enumerate().collect();
     pods.sort_by_key(|(index, pod)| (!exclusions.contains_key(index), pod.state.is_serving(), &pod.meta.name));
     let names = gauges.iter().map(|gauge| words::metric(&gauge.source()).to_uppercase());
     let header =
@@ -66,16 +66,17 @@ fn sample(case: &Case<'_>, gauge: &Gauge<'_>, index: usize, pod: &Pod) -> String
             .usage
             .iter()
             .find(|usage| usage.meta.name == pod.meta.name)
-            .and_then(|usage| usage.sample.sample(&source)),
+            .and_then(|usage| case.sample(usage, &source)),
     };
     let amount = |milli| words::amount(source.resource(), milli);
     let usage = sample.map_or("-".into(), |sample| amount(sample.value));
-    match pod.state.request(&source, case.settings()) {
+    match case.options().share(&pod.state, &source, case.settings()) {
         _ if !gauge.is_utilization() || pod.state.spec.containers.is_empty() => usage,
         Ok(request) => match sample.and_then(|sample| sample.value.checked_mul(100)?.checked_div(request)) {
             Some(percent) => format!("{usage} of {} ({percent}%)", amount(request)),
             None => format!("{usage} of {}", amount(request)),
         },
+        Err(_) if case.options().against_limits => format!("{usage}, no limit"),
         Err(_) => format!("{usage}, no request"),
     }
 }

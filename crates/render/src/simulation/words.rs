@@ -78,11 +78,13 @@ pub(super) fn reason(study: &Study, spec: &Spec, rescale: &Rescale) -> String {
             Some(format!("the {extreme} in the last {window} was {replicas}"))
         }
         Step::Limited { bound, .. } | Step::OutOfBounds { bound } => Some(match bound {
+            _ if decision.raised().is_some() => return None,
             Bound::MinReplicas => format!("minReplicas is {}", decision.desired),
             Bound::MaxReplicas => format!("maxReplicas is {}", decision.desired),
             Bound::ScaleUpRate | Bound::ScaleDownRate => format!("the rate limit allows {}", decision.desired),
         }),
-        _ => None,
+        Step::SyncPeriod { .. } | Step::Scheduled { raised: false, .. } => None,
+        step => crate::options::describe(step),
     };
     let parts = decision.deciding().and_then(wish).into_iter().chain(decision.steps.iter().filter_map(restraint));
     parts.collect::<Vec<_>>().join("; ")
@@ -141,7 +143,7 @@ pub(super) fn differences(study: &Study, outcome: &Outcome) -> Vec<(String, Stri
 
 pub(super) fn patch_command(study: &Study, spec: &Spec) -> String {
     let resource = match study.is_stock {
-        false => "autoscalers.loadline.dev",
+        false => loadline_evidence::Autoscaler::RESOURCE,
         // Before then, kubectl prefers `autoscaling/v1`, which lacks these fields.
         true if !study.settings.version.since(23) => "hpa.v2beta2.autoscaling",
         true => "hpa",

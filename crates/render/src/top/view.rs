@@ -12,6 +12,8 @@ use crate::answer::pods::treatment;
 #[derive(Clone, Debug, Serialize)]
 pub struct View<'a> {
     /// The autoscaler's.
+    pub kind: &'static str,
+    /// The autoscaler's.
     pub name: &'a str,
     /// `counted`, `unready`, `missing` or `ignored`; for all its pods alike, `failing`, `unused` or `unknown`.
     view: &'static str,
@@ -26,9 +28,9 @@ pub(super) fn by_pod<'a>(index: &'a Index<'a>) -> HashMap<(&'a Name, &'a Name), 
         let observed = case.forecast.as_ref().filter(|forecast| forecast.basis == Basis::Observed);
         let observed = observed.ok_or(("unknown", "unknown: not all that it reads could be read".into()));
         let exclusions = observed.and_then(|forecast| exclusions(&hpa.spec, &forecast.decision));
-        for (place, pod) in case.pods.iter().enumerate() {
+        for (place, pod) in case.pods.iter().chain(&case.foreign_pods).enumerate() {
             let (view, detail) = exclusions.as_ref().map_or_else(Clone::clone, |all| of_pod(all.get(&place).copied()));
-            let view = View { name: &hpa.meta.name, view, detail };
+            let view = View { kind: hpa.kind(), name: &hpa.meta.name, view, detail };
             views.entry((&pod.meta.namespace, &pod.meta.name)).or_default().push(view);
         }
     }
@@ -46,6 +48,10 @@ fn exclusions(spec: &Spec, decision: &Decision) -> Result<HashMap<usize, Exclusi
         Some((metric, Failure::MissingRequest { container, .. })) => {
             ("failing", format!("fails: container {container} has no {metric} request"))
         }
+        Some((metric, Failure::MissingLimit { container, .. })) => {
+            ("failing", format!("fails: container {container} has no {metric} limit"))
+        }
+        Some((_, Failure::AllWarmingUp)) => ("unused", "waits for its pods to warm up".into()),
         Some((metric, _)) => ("failing", format!("fails: no usable {metric} figures")),
         None if decision.failed() => ("failing", "fails before it reads any figures".into()),
         None => ("unused", "uses no pod's figures".into()),

@@ -31,7 +31,7 @@ impl<'a> Fleet<'a> {
         let readings = spec.metrics.iter().map(reading).collect();
         let snapshot = Snapshot { scale: Ok(Scale::default()), pods: Vec::new(), readings };
         let mut fleet = Self { workload, snapshot, births: Vec::new(), ready_members: 0, replicas: 0, ready: 0 };
-        fleet.resize(replicas, now - DAY);
+        fleet.resize(replicas, now - DAY - fleet.unsettled_for());
         fleet.advance(now);
         fleet
     }
@@ -75,7 +75,8 @@ impl<'a> Fleet<'a> {
 
     /// Lets pods become ready, and merges those that no sample can tell apart any more.
     pub fn advance(&mut self, now: Millis) {
-        let Timing { startup, warmup, metric_delay, metric_window, .. } = self.workload.timing;
+        let Timing { startup, metric_delay, metric_window, .. } = self.workload.timing;
+        let settling = self.unsettled_for();
         while let Some(birth) = self.births.get(self.ready_members).filter(|birth| **birth + startup <= now) {
             let member = &mut self.snapshot.pods[self.ready_members];
             let since = timestamp(birth + startup);
@@ -83,11 +84,17 @@ impl<'a> Fleet<'a> {
             self.ready += member.copies.cast_signed();
             self.ready_members += 1;
         }
-        while self.births.get(1).is_some_and(|birth| birth + startup + warmup + metric_window + metric_delay <= now) {
+        while self.births.get(1).is_some_and(|birth| birth + settling + metric_window + metric_delay <= now) {
             self.births.remove(1);
             self.snapshot.pods[0].copies += self.snapshot.pods.remove(1).copies;
             self.ready_members -= 1;
         }
+    }
+
+    /// For how long after its creation a pod differs from older ones, in its usage or to the engine.
+    fn unsettled_for(&self) -> Millis {
+        let Workload { timing, options, .. } = self.workload;
+        (timing.startup + timing.warmup).max(options.warm_up.map_or(0, |warm_up| warm_up.as_millis() as Millis))
     }
 
     /// When a pod next becomes ready or warm.

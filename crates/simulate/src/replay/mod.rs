@@ -8,7 +8,7 @@ mod score;
 mod tests;
 
 use jiff::SignedDuration;
-use loadline_engine::{Decision, History, Settings, Spec, decide};
+use loadline_engine::{Decision, Facts, History, Reading, Settings, Snapshot, Spec, decide_with};
 
 pub use self::score::{Score, Shortfall};
 use self::{backlog::Backlog, fleet::Fleet, meter::Meter};
@@ -114,7 +114,17 @@ impl Replay<'_> {
             let lateness = SignedDuration::from_nanos(score.reconciles);
             let clock = timestamp(now).saturating_add(lateness).unwrap_or_default();
             meter.read(spec, &mut fleet, now);
-            let decision = decide(spec, settings, &fleet.snapshot, &history, clock);
+            let decide = |snapshot: &Snapshot, facts: &Facts| {
+                decide_with(spec, settings, snapshot, &history, clock, &workload.options, facts)
+            };
+            let decision = match workload.outage.as_ref().filter(|outage| outage.contains(&now)) {
+                None => decide(&fleet.snapshot, Facts::none()),
+                Some(outage) => {
+                    let readings = vec![Reading::from_error("an outage"); spec.metrics.len()];
+                    let facts = Facts { failing_since: Some(timestamp(outage.start)), ..Facts::default() };
+                    decide(&Snapshot { readings, ..fleet.snapshot.clone() }, &facts)
+                }
+            };
             history.record(spec, settings, &decision, clock);
             score.count(&decision);
             if decision.desired != decision.current {
@@ -162,7 +172,8 @@ impl Replay<'_> {
         (0..SETTLING_ROUNDS).fold(spec.min_replicas, |replicas, _| {
             let (mut fleet, mut meter) = self.at_rest(&spec, replicas);
             meter.read(&spec, &mut fleet, start);
-            decide(&spec, &settings, &fleet.snapshot, &History::elapsed(), timestamp(start)).desired
+            let (history, options) = (History::elapsed(), &self.workload.options);
+            decide_with(&spec, &settings, &fleet.snapshot, &history, timestamp(start), options, Facts::none()).desired
         })
     }
 }

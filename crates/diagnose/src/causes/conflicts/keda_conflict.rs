@@ -17,7 +17,8 @@ pub(super) const CAUSE: Cause = Cause {
 };
 
 fn check(case: &Case<'_>) -> Option<Finding> {
-    let hpa = case.hpa;
+    let hpa = Some(case.hpa).filter(|hpa| !hpa.is_dry_run() && case.senior().is_none())?;
+    let noun = words::noun(hpa);
     let rivals = rivals(case);
     let group = || [hpa].into_iter().chain(rivals.iter().copied());
     let object = case.index.scaled_objects_of(hpa).next();
@@ -37,7 +38,7 @@ fn check(case: &Case<'_>) -> Option<Finding> {
         }
         _ => None,
     });
-    let message = |name: &str| format!("KEDA and the HPA {name} both scale {}", words::target(case));
+    let message = |name: &str| format!("KEDA and the {noun} {name} both scale {}", words::target(case));
     let finding = match (own.filter(|_| object.is_some() || kedas.is_some()), refused.or(ambiguous)) {
         (_, Some((name, signal))) => Finding::said(signal, message(name)),
         (Some(own), None) => Finding::new(Certainty::Likely, message(&own.meta.name)),
@@ -46,7 +47,7 @@ fn check(case: &Case<'_>) -> Option<Finding> {
     let cite = |other: &Autoscaler| {
         other.meta.origin.cite(
             "spec.scaleTargetRef.name",
-            format!("HPA {} targets {}", other.meta.name, other.spec.scale_target_ref),
+            format!("{} {} targets {}", words::noun(other), other.meta.name, other.spec.scale_target_ref),
         )
     };
     Some(
@@ -58,7 +59,7 @@ fn check(case: &Case<'_>) -> Option<Finding> {
                 )
             }))
             .quotes(own.into_iter().chain(kedas).map(cite))
-            .fix("move the HPA's metrics into the ScaledObject as triggers, and delete the HPA")
+            .fix(format!("move the {noun}'s metrics into the ScaledObject as triggers, and delete the {noun}"))
             .replaces(&["multiple-hpas"])
             .explains(&["flapping"]),
     )

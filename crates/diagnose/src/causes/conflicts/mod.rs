@@ -1,5 +1,6 @@
 //! Something else also sets the count or the requests.
 
+mod autoscaler_standing_down;
 mod keda_conflict;
 mod multiple_hpas;
 mod operator_owns_replicas;
@@ -12,6 +13,7 @@ use loadline_evidence::{Autoscaler, Case, Message, RescaleReason, Signal};
 use crate::Cause;
 
 pub(super) const CAUSES: &[Cause] = &[
+    autoscaler_standing_down::CAUSE,
     keda_conflict::CAUSE,
     multiple_hpas::CAUSE,
     operator_owns_replicas::CAUSE,
@@ -23,7 +25,7 @@ pub(super) const CAUSES: &[Cause] = &[
 fn rivals<'a>(case: &Case<'a>) -> Vec<&'a Autoscaler> {
     let same_target = case.index.autoscalers_of(case.reference(), case.namespace());
     same_target
-        .filter(|other| case.hpa.seen.target && other.meta.name != case.hpa.meta.name && !other.meta.name.is_empty())
+        .filter(|other| case.hpa.seen.target && !other.meta.name.is_empty() && case.contends_with(other))
         .take(20)
         .collect()
 }

@@ -12,7 +12,7 @@ pub(super) const CAUSE: Cause = Cause {
     about: "From 1.26 both stop with `AmbiguousSelector`. Before that they take turns overwriting the count. It \
         happens with two HPAs on one workload, and with two workloads whose selectors overlap.",
     remedy: "Use one HPA with several metrics. If the workloads differ, give each a selector that matches only its \
-        own pods.",
+        own pods; under `loadline control`, `loadline.dev/own-pods-only` on each does the same.",
     check,
 };
 
@@ -25,7 +25,8 @@ fn check(case: &Case<'_>) -> Option<Finding> {
     let overlapping = crate::causes::pods::selector_overlap::other_workloads(case);
     let targets: Vec<Reference> = overlapping.iter().take(20).map(|workload| workload.reference()).collect();
     let neighbours = targets.iter().flat_map(|target| case.index.autoscalers_of(target, case.namespace()));
-    let others: Vec<&Autoscaler> = rivals.iter().copied().chain(neighbours).collect();
+    let others: Vec<&Autoscaler> =
+        rivals.iter().copied().chain(neighbours.filter(|other| case.contends_with(other))).collect();
     if said.is_none() && others.is_empty() {
         return None;
     }
@@ -35,10 +36,11 @@ fn check(case: &Case<'_>) -> Option<Finding> {
     names.extend(Some(&case.hpa.meta.name).filter(|name| !name.is_empty()));
     names.sort();
     names.dedup();
+    let noun = if case.hpa.is_own_kind() { "autoscalers" } else { "HPAs" };
     let place = if case.namespace().is_empty() { String::new() } else { format!(" in {}", case.namespace()) };
     let message = format!(
         "{} control the same pods{place}",
-        if names.len() > 1 { format!("the HPAs {}", words::list(&names)) } else { "several HPAs".into() }
+        if names.len() > 1 { format!("the {noun} {}", words::list(&names)) } else { format!("several {noun}") }
     );
     let finding = match said {
         Some((_, signal)) => Finding::said(signal, message),
@@ -47,10 +49,11 @@ fn check(case: &Case<'_>) -> Option<Finding> {
     let cite = |other: &Autoscaler| {
         other.meta.origin.cite(
             "spec.scaleTargetRef.name",
-            format!("HPA {} targets {}", other.meta.name, other.spec.scale_target_ref),
+            format!("{} {} targets {}", words::noun(other), other.meta.name, other.spec.scale_target_ref),
         )
     };
     let fix = match (rivals.is_empty(), others.is_empty()) {
+        (false, _) if case.hpa.is_own_kind() => "merge them into one Autoscaler with several metrics",
         (false, _) => "merge them into one HPA with several metrics",
         (true, false) => "give each workload a selector that matches only its own pods",
         (true, true) => {

@@ -19,6 +19,9 @@ pub(super) const CAUSE: Cause = Cause {
 };
 
 fn check(case: &Case<'_>) -> Option<Finding> {
+    if case.hpa.is_dry_run() || case.senior().is_some() {
+        return None;
+    }
     let target = case.target.present();
     let undone = undone_rescale(case);
     let spec = &case.hpa.spec;

@@ -1,5 +1,5 @@
 use loadline_engine::Quantity;
-use loadline_evidence::{Case, Form, Gauge, Message};
+use loadline_evidence::{Case, Form, Gauge, Message, Runner};
 
 use crate::{Cause, Certainty, Finding, Severity, Symptom, pods, words};
 
@@ -21,13 +21,16 @@ fn check(case: &Case<'_>) -> Option<Finding> {
         return None;
     }
     let (certainty, detail) = missed_rescale(case).or_else(|| case.gauges().find_map(|gauge| frozen(case, &gauge)))?;
+    let is_ours = case.hpa.runner() == Some(Runner::Loadline);
     Some(
         Finding::new(certainty, format!("the status of {} no longer follows its pods", words::hpa(case)))
             .quote(case.hpa.meta.origin.say(detail))
-            .fix(
-                "restart kube-controller-manager; with many HPAs, raise `--concurrent-horizontal-pod-autoscaler-syncs`",
-            )
-            .command(super::CONTROLLER_LOG.to_owned())
+            .fix(if is_ours {
+                "check that `loadline control` runs and holds its lease"
+            } else {
+                "restart kube-controller-manager; with many HPAs, raise `--concurrent-horizontal-pod-autoscaler-syncs`"
+            })
+            .command((!is_ours).then(|| super::CONTROLLER_LOG.to_owned()))
             // A single sample may have been taken after the load changed.
             .at_most(if certainty == Certainty::Possible { Severity::Warning } else { Severity::Error }),
     )

@@ -1,16 +1,24 @@
 //! Faults in the HPA controller itself, and the time that it needs to get going.
 
+mod autoscaler_not_running;
 mod controller_stalled;
 mod known_platform_bug;
 mod never_reconciled;
+mod option_has_no_effect;
 mod too_new;
 
 use loadline_evidence::{Autoscaler, Case, Channel, Signal};
 
 use crate::Cause;
 
-pub(super) const CAUSES: &[Cause] =
-    &[known_platform_bug::CAUSE, never_reconciled::CAUSE, controller_stalled::CAUSE, too_new::CAUSE];
+pub(super) const CAUSES: &[Cause] = &[
+    known_platform_bug::CAUSE,
+    never_reconciled::CAUSE,
+    autoscaler_not_running::CAUSE,
+    controller_stalled::CAUSE,
+    option_has_no_effect::CAUSE,
+    too_new::CAUSE,
+];
 
 /// Whether the input shows a live autoscaler on which the controller has left no trace.
 fn is_untouched(case: &Case<'_>) -> bool {
@@ -18,7 +26,7 @@ fn is_untouched(case: &Case<'_>) -> bool {
     let shows_status = seen.conditions || seen.current_replicas || !status.current_metrics.is_empty();
     let is_about_it = |signal: &Signal| {
         signal.channel != Channel::Probe
-            && signal.subject.as_ref().is_some_and(|subject| subject.kind == loadline_evidence::Subject::AUTOSCALER)
+            && signal.subject.as_ref().is_some_and(loadline_evidence::Subject::is_autoscaler)
     };
     meta.is_live()
         && shows_status

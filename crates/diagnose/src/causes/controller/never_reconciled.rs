@@ -18,7 +18,7 @@ pub(super) const CAUSE: Cause = Cause {
 
 fn check(case: &Case<'_>) -> Option<Finding> {
     let (hpa, age) = (case.hpa, case.age(&case.hpa.meta));
-    if !is_untouched(case) || age.is_some_and(|age| age <= pods::GRACE) {
+    if hpa.is_own_kind() || !is_untouched(case) || age.is_some_and(|age| age <= pods::GRACE) {
         return None;
     }
     let certainty = match (case.evidence().collected_at, hpa.seen.conditions && age.is_some()) {

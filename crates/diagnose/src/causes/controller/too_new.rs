@@ -35,10 +35,14 @@ fn check(case: &Case<'_>) -> Option<Finding> {
         )
         .quote(signal.quote.clone())
         .replaces(&["no-pod-metrics"]),
-        (None, Some(age)) if !case.reads_all() && !case.status_is_stale() => Finding::new(
-            Certainty::Likely,
-            format!("{} has no figures yet, as it is only {} old", words::hpa(case), words::duration(age)),
-        ),
+        (None, Some(age))
+            if !case.reads_all() && !case.status_is_stale() && case.hpa.condition("Summary").is_none() =>
+        {
+            Finding::new(
+                Certainty::Likely,
+                format!("{} has no figures yet, as it is only {} old", words::hpa(case), words::duration(age)),
+            )
+        }
         _ => return None,
     };
     Some(finding.fix("wait two minutes").replaces(&["never-reconciled"]).explains(&["failed-metric-blocks-scale-down"]))

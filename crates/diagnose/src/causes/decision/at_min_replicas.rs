@@ -18,7 +18,7 @@ pub(super) const CAUSE: Cause = Cause {
 fn check(case: &Case<'_>) -> Option<Finding> {
     let (hpa, min) = (case.hpa, case.hpa.spec.min_replicas);
     let wanted = decided(case)
-        .filter(|decision| decision.desired <= min)
+        .filter(|decision| decision.wanted() <= min)
         .and_then(Decision::proposal)
         .filter(|wanted| *wanted < min && hpa.seen.min_replicas);
     let message = || match wanted {

@@ -12,8 +12,8 @@ mod stabilization_window;
 mod within_tolerance;
 
 use jiff::SignedDuration;
-use loadline_engine::{Decision, MetricsApi};
-use loadline_evidence::{Basis, Case, Gauge, Message, RescaleReason, Signal};
+use loadline_engine::{Decision, MetricsApi, Step};
+use loadline_evidence::{Basis, Case, Forecast, Gauge, Message, RescaleReason, Signal};
 
 use crate::{Cause, Certainty, Finding, words};
 
@@ -67,9 +67,23 @@ pub(super) fn rescales<'c>(case: &'c Case<'_>) -> Vec<Rescale<'c>> {
     rescales
 }
 
-/// The engine's decision, if it got as far as a proposal.
+/// Whether an option or an HPA sets the count, so that no window, limit or tolerance is the reason for it.
+fn is_overruled(case: &Case<'_>) -> bool {
+    case.forecast.as_ref().is_some_and(|Forecast { decision, .. }| {
+        let holds = |step: &Step| match step {
+            Step::Withheld { wanted } => *wanted != decision.current,
+            step => matches!(step, Step::Paused { .. } | Step::StandingDown { .. }),
+        };
+        decision.raised().is_some() || decision.steps.iter().any(holds)
+    })
+}
+
+/// The engine's decision, if it got as far as a proposal and that has a say.
 fn decided<'c>(case: &'c Case<'_>) -> Option<&'c Decision> {
-    case.forecast.as_ref().map(|forecast| &forecast.decision).filter(|decision| decision.proposal().is_some())
+    case.forecast
+        .as_ref()
+        .map(|forecast| &forecast.decision)
+        .filter(|decision| decision.proposal().is_some() && !is_overruled(case))
 }
 
 /// The metric that sets the count.
@@ -109,6 +123,7 @@ fn held(
     message: impl Fn() -> String,
 ) -> Option<Finding> {
     match case.signal(said) {
+        _ if is_overruled(case) => None,
         _ if is_observed(case) => computes.then(|| computed(case, message())),
         Some(signal) => Some(with_arithmetic(case, Finding::said(signal, message())).at_most_likely()),
         None => (computes && case.hpa.condition(condition).is_none()).then(|| computed(case, message())),

@@ -24,14 +24,14 @@ fn check(case: &Case<'_>) -> Option<Finding> {
             let message = || match limited.and_then(|decision| Some((decision, decision.proposal()?))) {
                 Some((decision, wanted))
                     if case.hpa.seen.behavior
-                        || case.hpa.seen.desired_replicas && case.hpa.status.desired_replicas == decision.desired =>
+                        || case.hpa.seen.desired_replicas && case.hpa.status.desired_replicas == decision.wanted() =>
                 {
                     format!(
                         "{} wants {}, but may only go from {} to {} in this step",
                         words::hpa(case),
                         words::pods(wanted),
                         decision.current,
-                        decision.desired
+                        decision.wanted()
                     )
                 }
                 _ => format!("{} is scaling {way} in steps, as fast as its policies allow", words::hpa(case)),

@@ -12,7 +12,8 @@ pub(super) const CAUSE: Cause = Cause {
     about: "The HPA does nothing while the metric is within 10% of its target, however long it stays there. With a \
         target of 70%, it holds from 63% to 77%.",
     remedy: "Change the target to move the band. To narrow it, set `tolerance` under `behavior.scaleUp` or \
-        `behavior.scaleDown`, which needs the `HPAConfigurableTolerance` feature gate in 1.33 and 1.34.",
+        `behavior.scaleDown`, which needs the `HPAConfigurableTolerance` feature gate in 1.33 and 1.34. An \
+        Autoscaler has it on any cluster.",
     check,
 };
 

@@ -13,7 +13,8 @@ pub(super) const CAUSE: Cause = Cause {
         for that resource, including injected and native sidecars. One without it fails the metric with `missing \
         request for cpu`. A limit, a LimitRange default or, from 1.34, a pod-level request is enough.",
     remedy: "Add the request. For an injected sidecar, set it through the injector. Or scale on one container with a \
-        ContainerResource metric, or on an absolute `averageValue`.",
+        ContainerResource metric, or on an absolute `averageValue`. Under `loadline control`, \
+        `loadline.dev/skip-containers` leaves a sidecar out.",
     check,
 };
 
@@ -24,6 +25,9 @@ const INJECTORS: [(&str, &str, &str); 2] = [
 ];
 
 fn check(case: &Case<'_>) -> Option<Finding> {
+    if case.options().against_limits {
+        return None;
+    }
     let said = case.said(|message| match message {
         Message::MissingRequest { resource, container, .. } => Some((resource.as_str(), container.as_deref())),
         _ => None,
@@ -76,8 +80,7 @@ fn lacking<'b>(case: &Case<'_>, gauge: &Gauge<'_>, blueprint: &'b Blueprint<'_>)
     if blueprint.spec.uses_pod_level_requests(&source, case.settings()) {
         return blueprint.spec.request(&source, case.settings()).is_none().then(Vec::new);
     }
-    let counted: Vec<&Name> =
-        blueprint.spec.counted(&source, case.settings()).map(|container| &container.name).collect();
+    let counted: Vec<&Name> = case.counted(&blueprint.spec, &source).map(|container| &container.name).collect();
     let lacks =
         |container: &&Container| counted.contains(&&container.name) && container.requests.get(source.name()).is_none();
     Some(blueprint.spec.containers.iter().filter(lacks).collect::<Vec<_>>()).filter(|containers| !containers.is_empty())
@@ -86,7 +89,7 @@ fn lacking<'b>(case: &Case<'_>, gauge: &Gauge<'_>, blueprint: &'b Blueprint<'_>)
 fn zero_requests(case: &Case<'_>) -> Option<Finding> {
     let blueprint = case.blueprints().into_iter().next();
     let is_zero = |gauge: &Gauge<'_>, spec: &PodSpec| {
-        spec.counted(&gauge.source(), case.settings()).next().is_some()
+        case.counted(spec, &gauge.source()).next().is_some()
             && spec.request(&gauge.source(), case.settings()) == Some(0)
     };
     let gauge = case.gauges().find(|gauge| {

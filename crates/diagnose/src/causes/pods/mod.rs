@@ -1,6 +1,7 @@
 //! Faults in the target's pods.
 
 mod container_not_found;
+mod missing_limit;
 mod missing_request;
 mod pods_not_ready;
 mod request_too_small;
@@ -17,6 +18,7 @@ use crate::Cause;
 pub(super) const CAUSES: &[Cause] = &[
     selector_overlap::CAUSE,
     missing_request::CAUSE,
+    missing_limit::CAUSE,
     container_not_found::CAUSE,
     pods_not_ready::CAUSE,
     request_too_small::CAUSE,

@@ -9,7 +9,8 @@ pub(super) const CAUSE: Cause = Cause {
     symptoms: &[Symptom::StaysHigh, Symptom::Erratic],
     about: "Utilization is relative to the request. With a request of a few millicores, a health check or a garbage \
         collection is hundreds of percent, and the HPA adds pods that have nothing to do.",
-    remedy: "Raise the request to what a pod normally uses, or set an absolute `averageValue`.",
+    remedy: "Raise the request to what a pod normally uses, or set an absolute `averageValue`. Under \
+        `loadline control`, `loadline.dev/against-limits` measures against the limit instead.",
     check,
 };
 
@@ -18,6 +19,9 @@ const NOISE: i64 = 10;
 const LIGHT_USE: i64 = 200;
 
 fn check(case: &Case<'_>) -> Option<Finding> {
+    if case.options().against_limits {
+        return None;
+    }
     case.gauges().filter(|gauge| gauge.is_utilization() && gauge.resource() == Some("cpu")).find_map(|gauge| {
         let usage = pods::mean_usage(case, &gauge);
         let inferred =

@@ -13,7 +13,8 @@ pub(super) const CAUSE: Cause = Cause {
         HPA altogether, even after it has completed. Charts that give every workload the same two selector \
         labels do this.",
     remedy: "Give each workload a label of its own in its selector, such as `app.kubernetes.io/component`. A selector \
-        can't be edited, so either recreate the Deployment or change the labels of the other workload's pods.",
+        can't be edited, so either recreate the Deployment or change the labels of the other workload's pods. \
+        Under `loadline control`, `loadline.dev/own-pods-only` needs neither.",
     check,
 };
 
@@ -21,8 +22,9 @@ const OWNERS_OF_PODS: [&str; 7] =
     ["Deployment", "StatefulSet", "DaemonSet", "Job", "CronJob", "Rollout", "DeploymentConfig"];
 
 fn check(case: &Case<'_>) -> Option<Finding> {
-    if case.hpa.seen.all_metrics
-        && !case.gauges().any(|gauge| gauge.metric.source.is_per_pod() || gauge.goal.kind == TargetKind::Value)
+    if case.options().own_pods_only
+        || case.hpa.seen.all_metrics
+            && !case.gauges().any(|gauge| gauge.metric.source.is_per_pod() || gauge.goal.kind == TargetKind::Value)
     {
         return None;
     }
@@ -76,6 +78,9 @@ fn check(case: &Case<'_>) -> Option<Finding> {
 pub(in crate::causes) fn other_workloads<'a>(case: &Case<'a>) -> Vec<&'a Workload> {
     const MOST_EXAMINED: usize = 200;
     let (Some(target), Some(selector)) = (case.target.present(), case.selector()) else { return Vec::new() };
+    if case.options().own_pods_only {
+        return Vec::new();
+    }
     let names = |reference: &Option<Reference>, workload: &Workload| {
         reference
             .as_ref()

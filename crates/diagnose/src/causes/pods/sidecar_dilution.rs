@@ -11,17 +11,18 @@ pub(super) const CAUSE: Cause = Cause {
     symptoms: &[Symptom::StaysLow],
     about: "A Resource metric adds up usage and requests over all containers. An idle sidecar with a large request \
         pulls the pod's figure under the target while the application is well over it.",
-    remedy: "Scale on the busy container with a ContainerResource metric.",
+    remedy: "Scale on the busy container with a ContainerResource metric. Or, under `loadline control`, leave \
+        the sidecar out with `loadline.dev/skip-containers`.",
     check,
 };
 
 fn check(case: &Case<'_>) -> Option<Finding> {
-    let gauge = cpu_gauge(case).filter(Gauge::is_utilization)?;
+    let gauge = cpu_gauge(case).filter(Gauge::is_utilization).filter(|_| !case.options().against_limits)?;
     let blueprint = case.blueprints().into_iter().next()?;
     let of =
         |container: &Container| Source::ContainerResource { name: "cpu".into(), container: container.name.clone() };
     let whole = gauge.source();
-    let figures = blueprint.spec.counted(&whole, case.settings()).map(|container| {
+    let figures = case.counted(&blueprint.spec, &whole).map(|container| {
         Some((
             container,
             case.mean_usage(&of(container))?,

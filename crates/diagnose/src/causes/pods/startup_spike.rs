@@ -13,7 +13,8 @@ pub(super) const CAUSE: Cause = Cause {
     about: "A pod that reports Ready while it is still warming up, as a JVM does, is counted at once. Its CPU looks \
         like load, so the HPA adds pods, which warm up in turn. It typically follows every rollout.",
     remedy: "Keep the pod unready until it is warm, with a startup or readiness probe, and add a \
-        `behavior.scaleUp.stabilizationWindowSeconds` longer than the warm-up.",
+        `behavior.scaleUp.stabilizationWindowSeconds` longer than the warm-up. Under `loadline control`, \
+        `loadline.dev/warm-up` sets the samples of new pods aside instead.",
     check,
 };
 
@@ -25,7 +26,8 @@ fn check(case: &Case<'_>) -> Option<Finding> {
     let gauge = cpu_gauge(case)?;
     let aged = pods::samples(case, &gauge.source()).into_iter().filter_map(|(_, pod, usage)| {
         let pod = pod.filter(|pod| pod.state.is_serving())?;
-        Some((case.pod_age(pod)?, usage, pod))
+        let age = case.pod_age(pod).filter(|age| case.options().warm_up.is_none_or(|warm_up| *age > warm_up))?;
+        Some((age, usage, pod))
     });
     let mut aged: Vec<(SignedDuration, i64, &Pod)> = aged.collect();
     aged.sort_by_key(|(age, ..)| *age);

@@ -12,7 +12,7 @@ pub(super) const CAUSE: Cause = Cause {
         missing or below `minReplicas`, `averageUtilization` on a metric that is not a resource, and \
         `minReplicas: 0`, which needs both an Object or External metric and the `HPAScaleToZero` feature gate.",
     remedy: "Correct the field that is named. Pods, Object and External metrics take `averageValue`, and the last two \
-        also `value`.",
+        also `value`. An Autoscaler may have `minReplicas: 0` on any cluster: see `loadline convert`.",
     check,
 };
 
@@ -30,7 +30,8 @@ fn written(case: &Case<'_>) -> Option<Finding> {
     });
     let (path, why, meant) = invalid.clone().next()?;
     let shown = invalid.clone().take(5);
-    let finding = Finding::new(Certainty::Certain, format!("{} would be refused: `{path}` {why}", words::hpa(case)))
+    let fate = if hpa.meta.is_live() { "is not run" } else { "would be refused" };
+    let finding = Finding::new(Certainty::Certain, format!("{} {fate}: `{path}` {why}", words::hpa(case)))
         .quotes(shown.clone().map(|(path, ..)| hpa.meta.origin.cite(path, format!("{path} is not set"))))
         .fix(meant.map_or_else(|| format!("correct `{path}`"), |meant| format!("set `{path}` to {meant}")))
         .edit(&hpa.meta, invalid.filter_map(|(path, _, meant)| Some(set(path, meant?.clone()))))

@@ -5,12 +5,13 @@ mod default_cpu_target;
 mod direction_disabled;
 mod duplicate_key;
 mod implausible_target_unit;
+mod invalid_option;
 mod invalid_spec;
 mod min_equals_max;
 mod removed_api_version;
 mod target_unreachable;
 mod unknown_field;
-mod upgrade;
+pub(super) mod upgrade;
 mod value_target_runaway;
 
 use loadline_evidence::{Case, Gauge, Row};
@@ -22,6 +23,7 @@ pub(super) const CAUSES: &[Cause] = &[
     unknown_field::CAUSE,
     invalid_spec::CAUSE,
     duplicate_key::CAUSE,
+    invalid_option::CAUSE,
     implausible_target_unit::CAUSE,
     target_unreachable::CAUSE,
     direction_disabled::CAUSE,

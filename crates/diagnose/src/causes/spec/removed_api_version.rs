@@ -1,4 +1,4 @@
-use loadline_evidence::{Case, Message, Signal, read::is_placeholder};
+use loadline_evidence::{Autoscaler, Case, Message, Signal, read::is_placeholder};
 
 use super::upgrade;
 use crate::{Cause, Certainty, Finding, Severity, Symptom, words};
@@ -19,6 +19,9 @@ pub(super) const CAUSE: Cause = Cause {
 
 fn check(case: &Case<'_>) -> Option<Finding> {
     let hpa = case.hpa;
+    if hpa.is_own_kind() {
+        return wrong_own_version(case);
+    }
     let refused =
         case.said(|message| if let Message::VersionNotServed { version } = message { Some(version) } else { None });
     let version = refused.map_or(&hpa.api_version, |(version, _)| version);
@@ -51,6 +54,18 @@ fn check(case: &Case<'_>) -> Option<Finding> {
             .edit(&hpa.meta, upgrade::to_newest(case))
             .safe(!upgrade::has_two_cpu_targets(hpa)),
     )
+}
+
+fn wrong_own_version(case: &Case<'_>) -> Option<Finding> {
+    let Autoscaler { meta, api_version, .. } = case.hpa;
+    let is_wrong = !meta.is_live() && api_version != Autoscaler::API_VERSION && !is_placeholder(api_version);
+    is_wrong.then(|| {
+        Finding::new(Certainty::Certain, format!("{} uses {api_version}, which does not exist", words::hpa(case)))
+            .quote(meta.origin.cite("apiVersion", format!("apiVersion: {api_version}")))
+            .fix(format!("use `apiVersion: {}`", Autoscaler::API_VERSION))
+            .edit(meta, [crate::finding::set("apiVersion", Autoscaler::API_VERSION)])
+            .safe(true)
+    })
 }
 
 /// Another project may have a kind of the same name.

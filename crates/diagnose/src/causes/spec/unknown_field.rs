@@ -121,14 +121,17 @@ fn refused(case: &Case<'_>) -> Option<Finding> {
 fn advice(hpa: &Autoscaler, path: &str, belongs: Option<&str>) -> String {
     match (last_key(path), belongs) {
         (_, Some(belongs)) => format!("write it as `{belongs}`"),
-        ("metrics" | "behavior", _) if hpa.api_version != "autoscaling/v2" => {
+        ("metrics" | "behavior", _) if hpa.api_version != "autoscaling/v2" && !hpa.is_own_kind() => {
             "use `apiVersion: autoscaling/v2`, which has it".into()
         }
         ("targetCPUUtilizationPercentage", _) => {
             "state it under `metrics`, as a Resource metric for cpu with `averageUtilization`".into()
         }
         ("targetAverageUtilization", _) => "write it as `target: {type: Utilization, averageUtilization: …}`".into(),
-        _ => "remove it, or find its place with `kubectl explain hpa.spec --recursive`".into(),
+        _ => format!(
+            "remove it, or find its place with `kubectl explain {}.spec --recursive`",
+            if hpa.is_own_kind() { "autoscaler" } else { "hpa" }
+        ),
     }
 }
 

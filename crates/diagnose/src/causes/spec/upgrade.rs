@@ -26,7 +26,13 @@ pub(super) fn to_newest(case: &Case<'_>) -> Vec<Change> {
         return Vec::new();
     }
     let version = set("apiVersion", newest_version(case));
-    [version].into_iter().chain(carry(origin, &flat_fields(origin))).chain(cpu_metric(hpa)).collect()
+    [version].into_iter().chain(upgrade_fields(hpa)).collect()
+}
+
+/// The changes that bring the fields of `autoscaling/v1` and `v2beta1` into the shape of `v2`.
+pub fn upgrade_fields(hpa: &Autoscaler) -> Vec<Change> {
+    let origin = &hpa.meta.origin;
+    [carry(origin, &flat_fields(origin)), cpu_metric(hpa)].concat()
 }
 
 /// Whether `v1`'s CPU target and the list of metrics disagree about CPU, so that it is unclear which was meant.

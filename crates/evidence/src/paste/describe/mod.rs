@@ -80,6 +80,24 @@ fn labels(fields: &[Field<'_>]) -> Option<loadline_engine::Labels> {
     (!lines.iter().any(|line| is_ellipsis(line))).then(|| words::labels([first].into_iter().chain(lines)))
 }
 
+/// The options among the annotations. A long value, or one of several lines, is printed below its key.
+fn options(fields: &[Field<'_>]) -> loadline_engine::Labels {
+    let mut found: Vec<(&str, String)> = Vec::new();
+    let header = fields.iter().take(60).take_while(|it| !["api version", "creationtimestamp"].contains(&&*it.label));
+    for (index, field) in header.enumerate() {
+        let line = if index == 0 { field.value } else { field.line };
+        match (
+            line.split_once(':').filter(|(key, _)| !key.contains(' ') && key.contains(char::is_alphabetic)),
+            found.last_mut(),
+        ) {
+            (Some((key, value)), _) => found.push((key, value.trim().into())),
+            (None, Some((_, value))) => value.extend(["\n", line]),
+            (None, None) => {}
+        }
+    }
+    found.into_iter().filter(|(key, value)| loadline_engine::Options::concerns(key) && !value.contains("...")).collect()
+}
+
 /// `Tue, 04 Mar 2025 09:12:41 +0000`.
 fn time(field: &Field<'_>) -> Option<Timestamp> {
     let words: Vec<&str> = field.value.split_whitespace().take(6).collect();
@@ -173,6 +191,7 @@ impl<'a> Paste<'a> {
                 .filter(|_| !self.command.is_filtered()),
             created: description.get("creationtimestamp").and_then(time),
             owner,
+            annotations: options(description.from("annotations")),
             ..self.printed(name.line, &namespace, name.value)
         };
         meta.origin.guess = self.guess(name.line);

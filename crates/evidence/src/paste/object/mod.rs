@@ -142,7 +142,12 @@ impl<'a> Paste<'a> {
         }
         let is_autoscaler = object.get("spec").is_some_and(is_spec) || object.get("status").is_some_and(is_status);
         let commanded = self.command.kind().filter(|_| self.command.verb == "get" && has(&object, &["spec", "status"]));
-        set_default(&mut object, "kind", text(is_autoscaler.then_some(Subject::AUTOSCALER).or(commanded)?));
+        let own_kind = commanded.filter(|kind| *kind == crate::Autoscaler::KIND);
+        set_default(
+            &mut object,
+            "kind",
+            text(own_kind.or(is_autoscaler.then_some(Subject::AUTOSCALER)).or(commanded)?),
+        );
         Some((object, true))
     }
 
@@ -154,6 +159,8 @@ impl<'a> Paste<'a> {
         for (key, value) in [("name", meta.name.as_str()), ("namespace", &meta.namespace), ("uid", "described")] {
             set_default(&mut metadata, key, text(value));
         }
+        let options: serde_json::Value = meta.annotations.iter().collect();
+        set_default(&mut metadata, "annotations", Node::from(&options));
         if let Value::Map(entries) = &mut object.value {
             entries.retain(|entry| entry.key != "metadata");
         }

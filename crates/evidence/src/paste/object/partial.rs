@@ -36,6 +36,7 @@ pub(super) fn likely_version(object: &Node) -> Option<String> {
             Some("autoscaling/v2beta1")
         }
         Subject::AUTOSCALER => Some("autoscaling/v2"),
+        Autoscaler::KIND => Some(Autoscaler::API_VERSION),
         "APIService" => Some("apiregistration.k8s.io/v1"),
         kind => Workload::usual_version(kind).or(Some("v1")),
     });

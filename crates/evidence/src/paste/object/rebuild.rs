@@ -6,7 +6,7 @@ use super::{
     schema::{self, Holds},
     yaml::shifted,
 };
-use crate::{Subject, paste::Paste};
+use crate::{Autoscaler, Subject, paste::Paste};
 
 /// No real object comes near these, and they keep the work for each line bounded.
 const DEEPEST: usize = 40;
@@ -137,7 +137,9 @@ impl Stack {
         let Some(object) = object else { return holds };
         match object.entries.iter().find(|entry| entry.key == "kind").and_then(|kind| kind.node.as_str()) {
             Some(kind) if kind.eq_ignore_ascii_case("pod") => Holds::Map("pod"),
-            Some(kind) if !kind.eq_ignore_ascii_case(Subject::AUTOSCALER) => holds,
+            Some(kind) if ![Subject::AUTOSCALER, Autoscaler::KIND].iter().any(|own| kind.eq_ignore_ascii_case(own)) => {
+                holds
+            }
             _ => Holds::Map("autoscaler"),
         }
     }

@@ -1,6 +1,6 @@
-//! A row of `kubectl get hpa`, and the `current / target` readings that `describe` shares with it.
+//! A row of `kubectl get hpa` or `get autoscalers`, and the `current / target` readings that `describe` shares with it.
 
-use loadline_engine::{Metric, MetricId, MetricStatus, Name, Source, Target, TargetKind, Values};
+use loadline_engine::{Condition, Metric, MetricId, MetricStatus, Name, Reference, Source, Target, TargetKind, Values};
 
 use super::Row;
 use crate::{
@@ -49,6 +49,25 @@ impl<'a> Paste<'a> {
         hpa.meta.origin.fields = fields.into_iter().filter_map(quote).collect();
         let values = hpa.status.current_metrics.iter().map(|status| status.values().copied()).collect();
         hpa.rows.push(crate::Row { age: hpa.meta.age, replicas, values });
+        self.evidence().autoscalers.push(hpa);
+        Some(())
+    }
+
+    pub(super) fn own_kind_row(&mut self, meta: Meta, row: &Row<'a>) -> Option<()> {
+        let mut hpa = Autoscaler { meta, api_version: Autoscaler::API_VERSION.into(), ..Autoscaler::default() };
+        let (kind, name) = (row.cell("KIND")?.into(), row.cell("TARGET")?.into());
+        hpa.spec.scale_target_ref = Reference { kind, name, ..Reference::default() };
+        (hpa.spec.min_replicas, hpa.spec.max_replicas) = (row.count("MINPODS")?, row.count("MAXPODS")?);
+        hpa.status.current_replicas = row.count("REPLICAS").unwrap_or_default();
+        hpa.status.conditions = row.cell("WHY").map(Condition::from_why).unwrap_or_default();
+        let seen = &mut hpa.seen;
+        (seen.target, seen.min_replicas, seen.max_replicas) = (true, true, true);
+        seen.current_replicas = row.cell("REPLICAS").is_some();
+        seen.conditions = row.cell("AGE").is_some() && row.cell("WHY").is_none() && !seen.current_replicas;
+        let cells =
+            [("spec.scaleTargetRef", "TARGET"), ("spec.minReplicas", "MINPODS"), ("spec.maxReplicas", "MAXPODS")];
+        let quote = |(path, column): (&str, &str)| Some((path.into(), self.quote_marking(row.text, row.cell(column)?)));
+        hpa.meta.origin.fields = cells.into_iter().filter_map(quote).collect();
         self.evidence().autoscalers.push(hpa);
         Some(())
     }

@@ -1,11 +1,13 @@
 //! Cuts a row into cells by what each column can hold, since a paste's alignment can't be trusted.
 
 use crate::{
-    Subject,
+    Autoscaler, Subject,
     paste::words::{self, amount, count, fraction, is_age, is_name, offset_in, spelt},
 };
 
-const KNOWN: [&str; 61] = [
+const KNOWN: [&str; 63] = [
+    "KIND",
+    "WHY",
     "NAMESPACE",
     "NAME",
     "POD",
@@ -69,7 +71,8 @@ const KNOWN: [&str; 61] = [
     "TIMEZONE",
 ];
 /// Each kind, by columns that no table further up has.
-const KINDS: [(&[&str], &str); 19] = [
+const KINDS: [(&[&str], &str); 20] = [
+    (&["KIND", "TARGET", "MAXPODS"], Autoscaler::KIND),
     (&["REFERENCE", "MAXPODS"], Subject::AUTOSCALER),
     (&["CPU(CORES)", "CPU%"], "Node"),
     (&["CPU(CORES)", "CPU(%)"], "Node"),
@@ -224,6 +227,10 @@ impl Heading {
             }),
             "MINPODS" => one_if(is_count(word) || word == "<unset>"),
             "CURRENT" if self.has("TARGET") => Some(1),
+            "KIND" if self.has("WHY") => one_if(word.starts_with(char::is_alphabetic)),
+            // An Autoscaler that nothing runs has these blank.
+            "REPLICAS" if self.has("WHY") => Some(usize::from(is_count(word))),
+            "WHY" => Some(words.len() - usize::from(self.has("LABELS"))),
             "MAXPODS" | "REPLICAS" | "DESIRED" | "CURRENT" | "UP-TO-DATE" | "REVISION" | "PARTITIONS" => {
                 one_if(is_count(word))
             }

@@ -112,6 +112,7 @@ impl<'a> Paste<'a> {
         meta.origin.guess = guess;
         _ = match table {
             Subject::AUTOSCALER => self.autoscaler_row(meta, row),
+            crate::Autoscaler::KIND => self.own_kind_row(meta, row),
             "Pod" => self.pod_row(meta, row),
             "PodMetrics" => self.usage_row(meta, row),
             "Node" => self.node_row(row),

@@ -7,16 +7,17 @@ mod schema;
 mod validate;
 mod walk;
 
-use loadline_engine::{Metric, MetricStatus, Name, Source as MetricSource, Spec, Status, Values};
+use loadline_engine::{Metric, MetricStatus, Name, OptionName, Options, Source as MetricSource, Spec, Status, Values};
 use loadline_yaml::Node;
 
 use self::metric::Shape;
 use super::{Source, condition, embedded, int, meta, reference, time};
-use crate::{Autoscaler, Seen};
+use crate::{Autoscaler, FlawKind, Meta, Runner, Seen};
 
 const ANNOTATION: &str = "autoscaling.alpha.kubernetes.io/";
 
-/// An autoscaler. A list's items often lack `apiVersion`, so the caller gives it.
+/// An autoscaler of either kind, with the defaults that a server gives a HorizontalPodAutoscaler. A list's items
+/// often lack `apiVersion`, so the caller gives it.
 pub fn autoscaler(api_version: &str, object: &Node, source: &Source<'_>) -> Autoscaler {
     let mut meta = meta(object, source);
     let shape = Shape::of(api_version);
@@ -30,10 +31,22 @@ pub fn autoscaler(api_version: &str, object: &Node, source: &Source<'_>) -> Auto
             let path = format!("status.conditions[{}]", condition.str("type").unwrap_or_default());
             condition.entry("message").inspect(|message| source.note_entry(&mut meta.origin, &path, message, false));
         }
+        let annotations = object.at(&["metadata", "annotations"]).map(Node::entries).unwrap_or_default();
+        for option in annotations.iter().filter(|entry| Options::concerns(&entry.key)) {
+            let path = Meta::annotation_path(&option.key);
+            source.note_entry(&mut meta.origin, &path, option, OptionName::of(&option.key).is_some());
+        }
+    }
+    let is_own_kind = Autoscaler::is_type(api_version, Autoscaler::KIND);
+    if source.has_text() || is_own_kind {
         flaws = walk::check(shape, object, source, &mut meta.origin);
         flaws.extend(validate::check(shape, object, &flaws));
-        // A server accepted it, and may know more fields than we do. A patch never reaches a server as it is.
-        flaws.retain(|_| !meta.is_live() && !is_patch(object));
+        // A server accepted it, and may know more fields than we do; but it holds our kind only to a schema.
+        // A patch never reaches a server as it is.
+        flaws.retain(|flaw| match meta.is_live() {
+            true => is_own_kind && flaw.path.starts_with("spec") && matches!(flaw.kind, FlawKind::Invalid { .. }),
+            false => !is_patch(object),
+        });
     }
 
     let (mut metrics, mut target_paths): (Vec<Metric>, Vec<Name>) = metrics(shape, object).into_iter().unzip();
@@ -57,7 +70,9 @@ pub fn autoscaler(api_version: &str, object: &Node, source: &Source<'_>) -> Auto
         ..Seen::OBJECT
     };
     let status = status(shape, object, &spec);
+    let has_options = meta.annotations.iter().any(|(key, _)| Options::concerns(key));
     Autoscaler {
+        status_writer: has_options.then(|| Runner::of_manager(status_manager(object)?)).flatten(),
         meta,
         api_version: api_version.into(),
         spec,
@@ -68,6 +83,13 @@ pub fn autoscaler(api_version: &str, object: &Node, source: &Source<'_>) -> Auto
         seen,
         ..Autoscaler::default()
     }
+}
+
+/// The field manager that last wrote an object's status.
+pub fn status_manager(object: &Node) -> Option<&str> {
+    let writes = object.at(&["metadata", "managedFields"]).map(Node::items).unwrap_or_default();
+    let of_status = writes.iter().filter(|write| write.at(&["fieldsV1", "f:status"]).is_some());
+    of_status.max_by_key(|write| write.str("time"))?.str("manager")
 }
 
 /// Whether an autoscaler is plainly a patch for another: it has a directive such as `$patch`, or it sets some of the

@@ -1,0 +1,180 @@
+//! From one kind of autoscaler to the other, keeping every other byte.
+
+use loadline_diagnose::{upgrade_fields, words};
+use loadline_engine::{Direction, Options, Settings, Version};
+use loadline_evidence::{Autoscaler, Meta, Subject, read};
+use loadline_yaml::{
+    Lines, Node,
+    edit::{self, Change, EditError},
+};
+use serde_json::{Value, json};
+
+use crate::template;
+
+/// Where old API versions keep what they have no field for.
+const ALPHA: &str = "autoscaling.alpha.kubernetes.io/";
+const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+/// What a server adds to an object's metadata, and would refuse or misread in a new one.
+const STAMPS: [&str; 6] = ["uid", "resourceVersion", "generation", "creationTimestamp", "selfLink", "managedFields"];
+
+/// The kind to make.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Goal {
+    /// loadline's own.
+    Autoscaler,
+    /// A HorizontalPodAutoscaler for this release.
+    Hpa(Version),
+}
+
+/// A text after conversion.
+#[derive(Clone, Debug, Default)]
+pub struct Converted {
+    /// The whole text.
+    pub text: String,
+    /// How many objects changed their kind.
+    pub objects: usize,
+    /// What will not work as before.
+    pub warnings: Vec<String>,
+}
+
+/// Why a text was not converted.
+#[derive(Debug, thiserror::Error)]
+pub enum ConvertError {
+    /// A document is no YAML or JSON.
+    #[error(transparent)]
+    Unreadable(#[from] loadline_yaml::Error),
+    /// A document that starts on this line is a template.
+    #[error("line {0}: this is a template; change its apiVersion and kind by hand, or convert what it renders")]
+    Template(u32),
+    /// An object is written in a way that can't be edited.
+    #[error(transparent)]
+    Edit(#[from] EditError),
+}
+
+/// Converts every autoscaler of the other kind, or none.
+pub fn convert(text: &str, goal: Goal) -> Result<Converted, ConvertError> {
+    let lines = Lines::new(text);
+    let source = read::Source::text("", text, &lines);
+    let (mut converted, mut changes) = (Converted::default(), Vec::new());
+    for document in loadline_yaml::parse(text) {
+        let document = match document {
+            Ok(document) => document,
+            // What holds no autoscaler need not be understood to be kept.
+            Err(error) if !error.is_limit() && !error.document.slice(text).contains(Autoscaler::KIND) => continue,
+            Err(error) if template::has_syntax(error.document.slice(text)) => {
+                return Err(ConvertError::Template(error.line));
+            }
+            Err(error) => return Err(error.into()),
+        };
+        let known = converted.objects;
+        for (api_version, kind, object) in objects(&document) {
+            if !Autoscaler::is_type(api_version, kind) || (kind == Autoscaler::KIND) == (goal == Goal::Autoscaler) {
+                continue;
+            }
+            if kind == Subject::AUTOSCALER && !api_version.starts_with("autoscaling/") {
+                converted.warnings.push(format!("a {kind} of {api_version:?} was left as it is"));
+                continue;
+            }
+            let hpa = read::autoscaler(api_version, object, &source);
+            changes.extend(rewrite(&hpa, object, goal).into_iter().map(|change| (object.span.start, change)));
+            converted.warnings.extend(caveats(&hpa, goal).iter().map(|caveat| format!("{}: {caveat}", hpa.meta.id())));
+            converted.objects += 1;
+        }
+        if converted.objects > known && document.str("kind").is_some_and(|kind| kind.ends_with("AutoscalerList")) {
+            changes.extend([set("apiVersion", "v1"), set("kind", "List")].map(|change| (document.span.start, change)));
+        }
+    }
+    Ok(Converted { text: edit::apply(text, &changes)?, ..converted })
+}
+
+/// A document's objects with their types. The API server leaves the types of a list's items to the list.
+fn objects(document: &Node) -> impl Iterator<Item = (&str, &str, &Node)> {
+    let (api_version, kind) =
+        (document.str("apiVersion").unwrap_or_default(), document.str("kind").unwrap_or_default());
+    let of_items = kind.strip_suffix("List");
+    let items = if of_items.is_some() { document.list("items") } else { std::slice::from_ref(document) };
+    items.iter().map(move |item| {
+        (item.str("apiVersion").unwrap_or(api_version), item.str("kind").or(of_items).unwrap_or_default(), item)
+    })
+}
+
+fn rewrite(hpa: &Autoscaler, object: &Node, goal: Goal) -> Vec<Change> {
+    let (api_version, kind) = match goal {
+        Goal::Autoscaler => (Autoscaler::API_VERSION, Autoscaler::KIND),
+        Goal::Hpa(version) if version.since(23) => ("autoscaling/v2", Subject::AUTOSCALER),
+        Goal::Hpa(_) => ("autoscaling/v2beta2", Subject::AUTOSCALER),
+    };
+    let mut changes = vec![set("apiVersion", api_version), set("kind", kind)];
+    let annotations = object.at(&["metadata", "annotations"]).map(Node::entries).unwrap_or_default();
+    let is_annotated = |name: &str| annotations.iter().any(|entry| entry.key.strip_prefix(ALPHA) == Some(name));
+    let remove_if_there = |path: String| {
+        let (parent, key) = path.rsplit_once('.').map_or((Some(object), &*path), |(up, key)| (object.find(up), key));
+        parent?.entry(key).is_some().then_some(Change::Remove { path })
+    };
+
+    if (is_annotated("metrics") && hpa.api_version == "autoscaling/v1") || has_padding(object) {
+        changes.extend(remove_if_there("spec.targetCPUUtilizationPercentage".into()));
+        changes.push(set("spec.metrics", json!(hpa.spec.metrics)));
+    } else if !["autoscaling/v2", "autoscaling/v2beta2"].contains(&&*hpa.api_version) && !hpa.is_own_kind() {
+        changes.extend(upgrade_fields(hpa));
+    }
+    if ["behavior", "scale-up-tolerance", "scale-down-tolerance"].into_iter().any(is_annotated) {
+        changes.extend(hpa.spec.behavior.as_ref().map(|behavior| set("spec.behavior", json!(behavior))));
+    }
+
+    let is_spent = |key: &str| key.starts_with(ALPHA) || key == LAST_APPLIED;
+    let spent: Vec<_> = annotations.iter().filter(|entry| is_spent(&entry.key)).collect();
+    if !spent.is_empty() && spent.len() == annotations.len() {
+        changes.push(Change::Remove { path: "metadata.annotations".into() });
+    } else {
+        changes.extend(spent.iter().map(|entry| Change::Remove { path: Meta::annotation_path(&entry.key) }));
+    }
+    if hpa.meta.is_live() {
+        let stamps = STAMPS.map(|stamp| format!("metadata.{stamp}"));
+        changes.extend(stamps.into_iter().chain(["status".into()]).filter_map(remove_if_there));
+    }
+    changes
+}
+
+/// Old servers give an averaged metric a total of zero, which no server accepts back.
+fn has_padding(object: &Node) -> bool {
+    let metrics = object.find("spec.metrics").map(Node::items).unwrap_or_default();
+    let totals = metrics.iter().filter_map(|it| it.find("object.target.value").or(it.find("object.targetValue")));
+    totals.filter_map(Node::scalar_text).any(|total| total == "0")
+}
+
+fn caveats(hpa: &Autoscaler, goal: Goal) -> Vec<String> {
+    let mut caveats = Vec::new();
+    if let Some(flaw) = hpa.flaws.first() {
+        caveats.push(format!("`{}` is already at fault; `loadline check` says how", flaw.path));
+    }
+    let owner = hpa.meta.owner.as_ref().map(ToString::to_string);
+    if let Some(owner) = owner.or_else(|| hpa.keda_owner().map(|name| format!("ScaledObject/{name}"))) {
+        caveats.push(format!("{owner} manages the original, and will bring it back if it is deleted"));
+    }
+    let Goal::Hpa(version) = goal else { return caveats };
+    let (options, gates) = (hpa.options(), Settings::stock(version).gates);
+    let keys: Vec<&str> =
+        hpa.meta.annotations.iter().map(|(key, _)| key).filter(|key| Options::concerns(key)).collect();
+    if !keys.is_empty() {
+        let holds = options.dry_run || options.pause.is_some();
+        let effect = if holds { ", so it will start to scale the target" } else { "" };
+        caveats.push(format!("the stock controller ignores {}{effect}", words::list(keys)));
+    }
+    if hpa.spec.min_replicas == 0 && !gates.scale_to_zero {
+        caveats.push(format!("Kubernetes {version} refuses `minReplicas: 0` without the HPAScaleToZero feature gate"));
+    }
+    let Some(behavior) = &hpa.spec.behavior else { return caveats };
+    let has_tolerance = [Direction::Up, Direction::Down].iter().any(|way| behavior.rules(*way).tolerance.is_some());
+    if !version.since(18) {
+        caveats.push(format!("Kubernetes {version} has no `behavior`"));
+    } else if has_tolerance && !gates.configurable_tolerance {
+        caveats
+            .push("`tolerance` needs Kubernetes 1.35, or 1.33 with the HPAConfigurableTolerance feature gate".into());
+    }
+    caveats
+}
+
+fn set(path: &str, value: impl Into<Value>) -> Change {
+    Change::Set { path: path.into(), value: value.into() }
+}

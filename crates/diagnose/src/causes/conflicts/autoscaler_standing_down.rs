@@ -1,0 +1,42 @@
+use loadline_evidence::Case;
+
+use crate::{Cause, Certainty, Finding, Severity, Symptom, words};
+
+pub(super) const CAUSE: Cause = Cause {
+    code: "autoscaler-standing-down",
+    severity: Severity::Warning,
+    title: "The Autoscaler leaves its target to an HPA",
+    symptoms: &[Symptom::StaysLow, Symptom::StaysHigh],
+    about: "While a HorizontalPodAutoscaler has the same target, an Autoscaler writes no count, so that the two \
+        never fight. Its `StandingDown` condition names the HPA. This is the middle of a hand-over, and until it is \
+        over the Autoscaler's spec and options change nothing.",
+    remedy: "Delete the HPA, and remove it from whatever deploys it: the Autoscaler then takes over from the present \
+        count. To keep both and only compare them, annotate the Autoscaler with `loadline.dev/dry-run: \"true\"`.",
+    check,
+};
+
+fn check(case: &Case<'_>) -> Option<Finding> {
+    let (name, senior) = (case.senior_name()?, case.senior());
+    let is_live = case.hpa.meta.is_live();
+    let keda = senior.and_then(|senior| senior.keda_owner());
+    let message = format!("{} stands down, as the HPA {name} also scales {}", words::hpa(case), words::target(case));
+    let quote = match senior {
+        Some(senior) => {
+            senior.meta.origin.cite("spec.scaleTargetRef.name", format!("HPA {name} targets {}", case.reference()))
+        }
+        None => case.hpa.meta.origin.say(case.hpa.status.why()),
+    };
+    Some(
+        Finding::new(if is_live { Certainty::Certain } else { Certainty::Likely }, message)
+            .quote(quote)
+            .fix(match keda {
+                Some(object) => format!("to hand over, delete the ScaledObject {object}, which makes the HPA"),
+                None => "to hand over, delete the HPA".into(),
+            })
+            .command((is_live && keda.is_none()).then(|| words::kubectl(case.namespace(), "delete hpa", &[&name])))
+            .note(
+                "to keep both and only compare them, set `loadline.dev/dry-run: \"true\"` on the Autoscaler".to_owned(),
+            )
+            .replaces(&["too-new"]),
+    )
+}

@@ -1,0 +1,78 @@
+use loadline_engine::{Condition, OptionFault, OptionName, Problem};
+use loadline_evidence::{Case, Meta, Runner, read::is_placeholder};
+use loadline_yaml::edit::Change;
+
+use crate::{Cause, Certainty, Finding, Severity, Symptom, words};
+
+pub(super) const CAUSE: Cause = Cause {
+    code: "invalid-option",
+    severity: Severity::Error,
+    title: "An option is misspelt, or has a value that it can't take",
+    symptoms: &[Symptom::StaysHigh, Symptom::StaysLow],
+    about: "No API server checks annotations, so a mistake in a `loadline.dev/` option is accepted. `loadline \
+        control` then sets the `InvalidOption` condition and scales nothing down. If a pause or a dry run was meant, \
+        it does not scale up either.",
+    remedy: "Correct the annotation that is named, or remove it.",
+    check,
+};
+
+fn check(case: &Case<'_>) -> Option<Finding> {
+    if case.hpa.has_options() { written(case).or_else(|| skips_everything(case)) } else { reported(case) }
+}
+
+fn written(case: &Case<'_>) -> Option<Finding> {
+    let (hpa, mut faults) = (case.hpa, case.hpa.options().faults);
+    let is_pending = |key: &str| !hpa.meta.is_live() && hpa.meta.annotations.get(key).is_some_and(is_placeholder);
+    faults.retain(|fault| matches!(fault.problem, Problem::Unknown { .. }) || !is_pending(&fault.annotation));
+    faults.sort_by_key(|fault| !fault.holds_the_count());
+    let first = faults.first()?;
+    let is_ignored = hpa.runner() == Some(Runner::Stock);
+    let effect = if first.holds_the_count() { "holds the count" } else { "scales nothing down" };
+    let rename = |fault: &OptionFault| match fault.problem {
+        Problem::Unknown { meant } => {
+            meant.map(|meant| meant.to_string()).filter(|key| hpa.meta.annotations.get(key).is_none())
+        }
+        Problem::Invalid { .. } => None,
+    };
+    let finding = Finding::new(Certainty::Certain, format!("{}: {first}", words::hpa(case)))
+        .quotes(faults.iter().take(5).map(|fault| case.cite_annotation(&fault.annotation)))
+        .detail((!is_ignored).then(|| format!("until that is mended, `loadline control` {effect}")))
+        .fix(rename(first).map_or("correct the annotation, or remove it".into(), |key| format!("rename it to `{key}`")))
+        .edit(
+            &hpa.meta,
+            rename(first).map(|key| Change::Move {
+                from: Meta::annotation_path(&first.annotation),
+                to: Meta::annotation_path(&key),
+            }),
+        )
+        .at_most(if is_ignored { Severity::Warning } else { Severity::Error });
+    Some(faults.iter().skip(1).take(4).fold(finding, |finding, fault| finding.detail(format!("also, {fault}"))))
+}
+
+fn skips_everything(case: &Case<'_>) -> Option<Finding> {
+    let blueprints = case.blueprints();
+    let gauge = case.gauges().find(|gauge| {
+        blueprints.iter().any(|pod| case.options().skips_all(&pod.spec, &gauge.metric.source, case.settings()))
+    })?;
+    let (option, resource) = (OptionName::SkipContainers, gauge.metric.source.name());
+    Some(
+        Finding::new(
+            Certainty::Likely,
+            format!("{}: {option} leaves no container to measure {resource} in", words::hpa(case)),
+        )
+        .quote(case.cite_annotation(&option.to_string()))
+        .fix(format!("skip only the sidecars, and give the application's container a {resource} request")),
+    )
+}
+
+/// A table shows the condition and not the annotation. An object that shows no option has just been mended.
+fn reported(case: &Case<'_>) -> Option<Finding> {
+    let hpa = case.hpa;
+    let said = hpa.condition(Condition::INVALID_OPTION).filter(|_| !hpa.seen.behavior)?;
+    Some(
+        Finding::new(Certainty::Certain, format!("{} has an option that can't be read", words::hpa(case)))
+            .quote(hpa.meta.origin.say(&said.message))
+            .fix("correct the annotation, or remove it; its `InvalidOption` condition says what is wrong")
+            .command(words::kubectl(case.namespace(), &format!("describe {}", hpa.resource()), &[&hpa.meta.name])),
+    )
+}

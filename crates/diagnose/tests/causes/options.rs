@@ -1,0 +1,124 @@
+//! The options and the Autoscaler kind: their own faults, and the faults that they cure.
+
+use crate::{Pair, build::*, codes, on_a_cluster};
+
+fn ours(hpa: Part) -> Part {
+    hpa.set("/apiVersion", "loadline.dev/v1alpha1").set("/kind", "Autoscaler")
+}
+
+fn with(hpa: Part, option: &str, value: &str) -> Part {
+    hpa.set("/metadata/annotations", json!({format!("loadline.dev/{option}"): value}))
+}
+
+fn run_by(hpa: Part, manager: &str) -> Part {
+    hpa.set("/metadata/managedFields", json!([{"manager": manager, "fieldsV1": {"f:status": {}}}]))
+}
+
+fn limited() -> Part {
+    deployment().set("/spec/template/spec/containers/0/resources/limits", json!({"cpu": "2"}))
+}
+
+pub fn pairs() -> Vec<Pair> {
+    let (against_limits, warm) = (with(ours(hpa()), "against-limits", "true"), with(working(2, 50), "warm-up", "1m"));
+    vec![
+        ("invalid-option", vec![with(hpa(), "dryrun", "true")], vec![with(hpa(), "ignore", "min-equals-max")]),
+        ("invalid-option", vec![with(hpa(), "warm-up", "90")], vec![with(hpa(), "warm-up", "${WARM_UP}")]),
+        (
+            "invalid-option",
+            vec![with(ours(hpa()), "skip-containers", "app"), deployment()],
+            vec![with(ours(hpa()), "skip-containers", "istio-proxy"), deployment()],
+        ),
+        ("missing-limit", vec![against_limits.clone(), deployment()], vec![against_limits, limited()]),
+        ("option-has-no-effect", vec![run_by(warm.clone(), "kube-controller-manager")], vec![run_by(warm, "loadline")]),
+        ("option-has-no-effect", vec![with(working(2, 50), "pause", "true")], vec![with(hpa(), "pause", "true")]),
+        ("autoscaler-not-running", vec![ours(hpa()).live(), clock()], vec![ours(working(2, 50)), clock()]),
+        ("autoscaler-standing-down", vec![ours(hpa()), hpa()], vec![with(ours(hpa()), "dry-run", "true"), hpa()]),
+        (
+            "invalid-spec",
+            vec![ours(working(2, 50)).set("/spec/minReplicas", 20)],
+            vec![ours(working(2, 50)).set("/spec/minReplicas", 1)],
+        ),
+        ("removed-api-version", vec![ours(hpa()).set("/apiVersion", "loadline.dev/v1")], vec![ours(hpa())]),
+    ]
+}
+
+#[test]
+fn what_an_hpa_needs_a_feature_gate_for_is_no_fault_of_an_autoscaler() {
+    let idle = hpa().set("/spec/minReplicas", 0).set("/spec/metrics", json!([external("queue", average("5"))]));
+    let precise = hpa().set("/spec/behavior/scaleUp/tolerance", 0.05);
+    for (manifest, code) in [(idle, "invalid-spec"), (precise, "unknown-field")] {
+        assert_eq!([codes(&vec![manifest.clone()]), codes(&vec![ours(manifest)])], [vec![code], vec![]]);
+    }
+}
+
+#[test]
+fn a_skipped_sidecar_needs_no_request() {
+    let meshed = deployment().push("/spec/template/spec/containers", container("proxy", None));
+    assert_eq!(codes(&vec![ours(hpa()), meshed.clone()]), ["missing-request"]);
+    for skip in ["proxy", "without-requests"] {
+        assert_eq!(codes(&vec![with(ours(hpa()), "skip-containers", skip), meshed.clone()]), [""; 0]);
+    }
+}
+
+/// Two pods of the Deployment, which use so much of their 500m.
+fn serving(cpu: &str) -> Scene {
+    let owner = json!([{"kind": "ReplicaSet", "name": "web-7d9f8c6b5", "controller": true}]);
+    let own = |index| pod(index, HOUR).set("/metadata/ownerReferences", owner.clone());
+    vec![running(2, 2), own(0), own(1), usage(0, cpu), usage(1, cpu)]
+}
+
+fn beside(scene: &Scene, more: &[Part]) -> Vec<&'static str> {
+    on_a_cluster(&[more, scene].concat())
+}
+
+#[test]
+fn own_pods_only_cures_a_job_with_the_same_labels() {
+    let job = pod(7, HOUR)
+        .set("/metadata/ownerReferences", json!([{"kind": "Job", "name": "migrate", "controller": true}]))
+        .set("/spec/containers/0/resources", json!({}));
+    let scene = [serving("250m"), vec![job, usage(7, "2")]].concat();
+    assert_eq!(beside(&scene, &[ours(working(2, 50))])[..2], ["selector-overlap", "missing-request"]);
+    assert_eq!(beside(&scene, &[with(ours(working(2, 50)), "own-pods-only", "true")]), ["within-tolerance"]);
+}
+
+#[test]
+fn an_autoscaler_beside_its_hpa_is_no_second_hpa() {
+    let (scene, both) = (serving("250m"), working(2, 50));
+    let dry_run = with(ours(both.clone()), "dry-run", "true");
+    assert_eq!(beside(&scene, &[both.clone(), dry_run]), ["within-tolerance"; 2]);
+    assert_eq!(beside(&scene, &[both.clone(), ours(both.clone())]), ["autoscaler-standing-down", "within-tolerance"]);
+    let twin = ours(both.clone()).set("/metadata/name", "twin");
+    assert_eq!(beside(&scene, &[ours(both), twin]), ["multiple-hpas"]);
+}
+
+#[test]
+fn a_pause_or_a_schedule_is_not_blamed_on_a_bound() {
+    let idle = || ours(working(2, 2));
+    assert_eq!(beside(&serving("10m"), &[idle()]), ["at-min-replicas"]);
+    for (option, value) in [("pause", "true"), ("schedule", "00:00-24:00 UTC min=5")] {
+        assert_eq!(beside(&serving("10m"), &[with(idle(), option, value)]), [""; 0]);
+    }
+}
+
+#[test]
+fn a_suggested_command_names_the_autoscaler_kind() {
+    let maxed = ours(working(10, 90)).condition("ScalingLimited", true, "TooManyReplicas", "");
+    let command = findings(&evidence(&vec![maxed])).remove(0).fix.command.unwrap();
+    assert!(command.starts_with("kubectl -n shop patch --type=merge autoscalers.loadline.dev web "), "{command}");
+}
+
+#[test]
+fn a_table_of_autoscalers_gives_away_its_causes() {
+    let table = |cells: &str| {
+        let heading = "NAME   KIND         TARGET   MINPODS   MAXPODS   REPLICAS   AGE   WHY";
+        codes(&vec![text(&format!("{heading}\nweb    Deployment   web      2         10        {cells}\n"))])
+    };
+    assert_eq!(table("           9m    "), ["autoscaler-not-running"]);
+    assert_eq!(table("10         9m    at the maximum"), ["at-max-replicas"]);
+    assert_eq!(table("3          9m    invalid option loadline.dev/warmup"), ["invalid-option"]);
+    assert_eq!(
+        table("3  9m  standing down: HorizontalPodAutoscaler old has the same target"),
+        ["autoscaler-standing-down"]
+    );
+    assert_eq!(table("3          1m    steady"), [""; 0]);
+}

@@ -1,0 +1,125 @@
+//! An autoscaler's kind, who runs it, and which of its options therefore act.
+
+use loadline_engine::{Condition, Name, Options, Truth};
+use serde::{Deserialize, Serialize};
+
+use crate::{Autoscaler, FlawKind, Subject};
+
+/// The controller that runs an autoscaler.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Runner {
+    /// kube-controller-manager, which knows no option.
+    Stock,
+    /// `loadline control`.
+    Loadline,
+}
+
+impl Runner {
+    /// The controller that writes under a field manager's name.
+    pub fn of_manager(manager: &str) -> Option<Self> {
+        match manager {
+            "loadline" => Some(Self::Loadline),
+            // Small distributions build the controller manager into one binary.
+            "kube-controller-manager" | "hyperkube" | "k3s" | "kubelite" | "microshift" => Some(Self::Stock),
+            _ => None,
+        }
+    }
+}
+
+impl Autoscaler {
+    /// loadline's own kind.
+    pub const KIND: &str = "Autoscaler";
+    /// Its API group.
+    pub const GROUP: &str = "loadline.dev";
+    /// Its `apiVersion`.
+    pub const API_VERSION: &str = "loadline.dev/v1alpha1";
+    /// Its name for kubectl, and that of its CustomResourceDefinition.
+    pub const RESOURCE: &str = "autoscalers.loadline.dev";
+
+    /// Whether an object of this type is an autoscaler of either kind. Other projects have an `Autoscaler` too.
+    pub fn is_type(api_version: &str, kind: &str) -> bool {
+        kind == Subject::AUTOSCALER || (kind == Self::KIND && is_own_group(api_version))
+    }
+
+    /// Whether it is an `Autoscaler` rather than a HorizontalPodAutoscaler.
+    pub fn is_own_kind(&self) -> bool {
+        is_own_group(&self.api_version)
+    }
+
+    /// Its `kind`.
+    pub fn kind(&self) -> &'static str {
+        if self.is_own_kind() { Self::KIND } else { Subject::AUTOSCALER }
+    }
+
+    /// What kubectl calls its kind.
+    pub fn resource(&self) -> &'static str {
+        if self.is_own_kind() { Self::RESOURCE } else { "hpa" }
+    }
+
+    /// Its name, set apart from that of a HorizontalPodAutoscaler if it is none: `web`, `autoscaler/web`.
+    pub fn handle(&self) -> Name {
+        if self.is_own_kind() { format!("autoscaler/{}", self.meta.name).into() } else { self.meta.name.clone() }
+    }
+
+    /// The same for a sentence: `shop/web`, `Autoscaler shop/web`.
+    pub fn title(&self) -> String {
+        if self.is_own_kind() { format!("{} {}", Self::KIND, self.meta.id()) } else { self.meta.id() }
+    }
+
+    /// The subject of what is said about it.
+    pub fn subject(&self) -> Subject {
+        Subject::new(self.kind(), &self.meta.namespace, &self.meta.name)
+    }
+
+    /// Why a server would refuse its spec in a HorizontalPodAutoscaler, which the Autoscaler kind's schema can't
+    /// always tell.
+    pub fn spec_fault(&self) -> Option<String> {
+        let written = self.flaws.iter().find_map(|flaw| match &flaw.kind {
+            FlawKind::Invalid { why, .. } if flaw.path.starts_with("spec") => Some(format!("{} {why}", flaw.path)),
+            _ => None,
+        });
+        let cannot_wake = self.spec.min_replicas == 0
+            && self.seen.all_metrics
+            && self.spec.metrics.iter().all(|metric| metric.source.is_per_pod());
+        written
+            .or_else(|| cannot_wake.then(|| "spec.minReplicas may be 0 only with an Object or External metric".into()))
+    }
+
+    /// The options that its annotations ask for.
+    pub fn options(&self) -> Options {
+        Options::parse(self.meta.annotations.iter())
+    }
+
+    /// Whether any annotation is an option, or an attempt at one.
+    pub fn has_options(&self) -> bool {
+        self.meta.annotations.iter().any(|(key, _)| Options::concerns(key))
+    }
+
+    /// Who runs it, if the input tells. Some options always leave a condition, so a status without it tells too.
+    pub fn runner(&self) -> Option<Runner> {
+        if self.is_own_kind() || self.status.conditions.iter().any(Condition::is_of_an_option) {
+            return self.status_writer.filter(|_| !self.is_own_kind()).or(Some(Runner::Loadline));
+        }
+        self.status_writer.or_else(|| {
+            let options = (self.seen.conditions && !self.status.conditions.is_empty()).then(|| self.options())?;
+            let is_paused = options.pause.is_some_and(|pause| pause.until.is_none());
+            (options.dry_run || is_paused || !options.faults.is_empty()).then_some(Runner::Stock)
+        })
+    }
+
+    /// Its options, unless it has none or the stock controller is known to run it.
+    pub fn options_in_force(&self) -> Option<Options> {
+        (self.has_options() && self.runner() != Some(Runner::Stock)).then(|| self.options())
+    }
+
+    /// Whether it only reports. A table shows that and no annotation.
+    pub fn is_dry_run(&self) -> bool {
+        let says_so = || self.condition(Condition::DRY_RUN).is_some_and(|it| it.status == Truth::True);
+        self.options_in_force().map_or_else(says_so, |options| options.dry_run)
+    }
+}
+
+fn is_own_group(api_version: &str) -> bool {
+    api_version.strip_prefix(Autoscaler::GROUP).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}

@@ -1,0 +1,96 @@
+//! `loadline convert`.
+
+use std::{
+    io::{self, IsTerminal, Write},
+    path::PathBuf,
+    process::ExitCode,
+};
+
+use anyhow::{Context, ensure};
+use loadline_check::convert::{Goal, convert};
+use loadline_diagnose::words::counted;
+use loadline_engine::Version;
+use loadline_render::terminal::inert;
+use loadline_yaml::Text;
+
+use crate::{input, output};
+
+const EXAMPLES: &str = "Examples:
+  # A manifest, where it is
+  loadline convert --in-place hpa.yaml
+  # An Autoscaler beside a live HPA; it waits for the HPA to go
+  kubectl get hpa web -o yaml | loadline convert | kubectl apply -f -
+  # The way back
+  loadline convert --to hpa autoscaler.yaml";
+
+/// Turn HorizontalPodAutoscalers into Autoscalers, or back, and keep the rest as it is
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// YAML or JSON files; - is stdin
+    #[arg(value_name = "FILE", default_value = "-")]
+    files: Vec<PathBuf>,
+    /// The kind to make
+    #[arg(long, value_name = "KIND", value_enum, default_value_t, ignore_case = true)]
+    to: Kind,
+    /// Rewrite the files instead of printing them
+    #[arg(short, long)]
+    in_place: bool,
+    /// With --to hpa, the release that must accept them [default: 1.34]
+    #[arg(long, value_name = "VERSION")]
+    kubernetes_version: Option<Version>,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Kind {
+    #[default]
+    Autoscaler,
+    #[value(alias = "horizontalpodautoscaler")]
+    Hpa,
+}
+
+impl Args {
+    pub fn run(self) -> anyhow::Result<ExitCode> {
+        ensure!(!self.in_place || self.files.iter().all(|file| file != "-"), "--in-place needs files, not stdin");
+        let (goal, source) = match self.to {
+            Kind::Autoscaler => (Goal::Autoscaler, "HorizontalPodAutoscaler"),
+            Kind::Hpa => (Goal::Hpa(self.kubernetes_version.unwrap_or_default()), "Autoscaler"),
+        };
+        // Nothing is written until every file has been converted.
+        let mut results = Vec::new();
+        for file in &self.files {
+            let name = input::name(file);
+            let text = loadline_yaml::decode(&input::bytes(file)?).with_context(|| name.clone())?;
+            let converted = convert(&text.content, goal).with_context(|| name.clone())?;
+            converted
+                .warnings
+                .iter()
+                .for_each(|warning| anstream::eprintln!("warning: {}", inert(&format!("{name}: {warning}"))));
+            results.push((file, converted.objects, Text { content: converted.text, ..text }));
+        }
+        if self.in_place {
+            let mut changed = results.iter().filter(|(_, objects, _)| *objects > 0);
+            changed.try_for_each(|(file, _, text)| output::write_file(file, &text.encode()))?;
+        } else {
+            print(&results.iter().map(|(.., text)| text).collect::<Vec<_>>())?;
+        }
+        match results.iter().map(|(_, objects, _)| objects).sum::<usize>() {
+            0 => anstream::eprintln!("found no {source} to convert"),
+            objects => anstream::eprintln!("converted {}", counted(objects, source)),
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// One text comes out as it was saved, and several as the documents of one stream.
+fn print(texts: &[&Text]) -> anyhow::Result<()> {
+    let ended = |text: &&Text| format!("{}{}", text.content, if text.content.ends_with('\n') { "" } else { "\n" });
+    let joined = || texts.iter().map(ended).collect::<Vec<_>>().join("---\n");
+    match texts {
+        _ if io::stdout().is_terminal() => {
+            output::print(&joined().lines().map(|line| format!("{}\n", inert(line))).collect::<String>())
+        }
+        [only] => Ok(io::stdout().write_all(&only.encode()).and_then(|()| io::stdout().flush())?),
+        _ => Ok(io::stdout().write_all(joined().as_bytes())?),
+    }
+}
