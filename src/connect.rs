@@ -44,6 +44,17 @@ pub struct Args {
     request_timeout: Option<Duration>,
 }
 
+/// kubectl's `-n` and `-A`.
+#[derive(clap::Args)]
+pub struct Scope {
+    /// The namespace [default: the context's]
+    #[arg(short, long)]
+    pub namespace: Option<String>,
+    /// Look in all namespaces
+    #[arg(short = 'A', long, overrides_with = "namespace")]
+    pub all_namespaces: bool,
+}
+
 impl Args {
     /// Reads the configuration and runs its credential plugin. Call it inside a Tokio runtime.
     pub async fn connect(&self) -> anyhow::Result<Client> {

@@ -62,21 +62,20 @@ impl Args {
             let name = input::name(file);
             let text = loadline_yaml::decode(&input::bytes(file)?).with_context(|| name.clone())?;
             let converted = convert(&text.content, goal).with_context(|| name.clone())?;
-            converted
-                .warnings
-                .iter()
-                .for_each(|warning| anstream::eprintln!("warning: {}", inert(&format!("{name}: {warning}"))));
+            for warning in &converted.warnings {
+                output::remark(&format!("warning: {}: {}\n", inert(&name), inert(warning)));
+            }
             results.push((file, converted.objects, Text { content: converted.text, ..text }));
         }
         if self.in_place {
-            let mut changed = results.iter().filter(|(_, objects, _)| *objects > 0);
-            changed.try_for_each(|(file, _, text)| output::write_file(file, &text.encode()))?;
+            let changed = results.iter().filter(|(_, objects, _)| *objects > 0);
+            output::write_files(&changed.map(|(file, _, text)| (file.as_path(), text.encode())).collect::<Vec<_>>())?;
         } else {
             print(&results.iter().map(|(.., text)| text).collect::<Vec<_>>())?;
         }
         match results.iter().map(|(_, objects, _)| objects).sum::<usize>() {
-            0 => anstream::eprintln!("found no {source} to convert"),
-            objects => anstream::eprintln!("converted {}", counted(objects, source)),
+            0 => output::remark(&format!("found no {source} to convert\n")),
+            objects => output::remark(&format!("converted {}\n", counted(objects, source))),
         }
         Ok(ExitCode::SUCCESS)
     }

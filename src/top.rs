@@ -30,12 +30,8 @@ const EXAMPLES: &str = "Examples:
 pub struct Args {
     /// A pod, an HPA or a workload; KIND/NAME works too [default: all in the namespace]
     name: Option<String>,
-    /// The namespace [default: the context's]
-    #[arg(short, long)]
-    namespace: Option<String>,
-    /// Look in all namespaces
-    #[arg(short = 'A', long, overrides_with = "namespace")]
-    all_namespaces: bool,
+    #[command(flatten)]
+    scope: connect::Scope,
     /// Only pods with these labels, such as app=web
     #[arg(short = 'l', long)]
     selector: Option<Selector>,
@@ -61,8 +57,8 @@ impl Args {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         let (evidence, place) = live::block_on(async {
             let client = self.connection.connect().await?;
-            let own = self.namespace.as_deref().filter(|name| !name.is_empty()).unwrap_or(client.namespace());
-            let namespace = Some(own).filter(|_| !self.all_namespaces);
+            let own = self.scope.namespace.as_deref().filter(|name| !name.is_empty()).unwrap_or(client.namespace());
+            let namespace = Some(own).filter(|_| !self.scope.all_namespaces);
             let objects = AtomicUsize::new(0);
             let evidence = tokio::select! {
                 evidence = loadline_cluster::survey(&client, namespace, |count| objects.store(count, Relaxed)) => evidence?,
@@ -83,7 +79,7 @@ impl Args {
             (Some(name), _) if top.pods.is_empty() => bail!("no pod in {place} is, or belongs to, {name:?}"),
             (_, Format::Json) => output::print_json(&top)?,
             _ if top.pods.is_empty() => output::remark(&format!("no pods found in {place}\n")),
-            _ => output::print(&top::text(&top, self.all_namespaces))?,
+            _ => output::print(&top::text(&top, self.scope.all_namespaces))?,
         }
         Ok(ExitCode::SUCCESS)
     }

@@ -13,7 +13,7 @@ pub(super) fn collect(args: &Args) -> anyhow::Result<Evidence> {
     if evidence.autoscalers.is_empty() {
         evidence.autoscalers = evidence.scaled_objects.iter().map(|object| object.implied_autoscaler()).collect();
     }
-    let is_narrowed = args.name.is_some() || args.namespace.is_some() || args.selector.is_some();
+    let is_narrowed = args.name.is_some() || args.scope.namespace.is_some() || args.selector.is_some();
     if is_narrowed && !evidence.autoscalers.is_empty() && !args.selection().mark(&mut evidence.autoscalers) {
         let names = words::list(evidence.autoscalers.iter().map(|hpa| hpa.title()));
         bail!("no autoscaler in the input matches; it has {names}");

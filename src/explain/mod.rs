@@ -46,12 +46,8 @@ pub struct Args {
     /// kubectl also takes `hpa web`
     #[arg(hide = true)]
     name_after_kind: Option<String>,
-    /// The namespace [default: the context's]
-    #[arg(short, long)]
-    namespace: Option<String>,
-    /// Look in all namespaces
-    #[arg(short = 'A', long, overrides_with = "namespace")]
-    all_namespaces: bool,
+    #[command(flatten)]
+    scope: connect::Scope,
     /// Only HPAs with these labels, such as team=shop
     #[arg(short = 'l', long)]
     selector: Option<Selector>,
@@ -102,8 +98,8 @@ impl Args {
     fn selection(&self) -> Selection {
         Selection {
             name: self.name.clone(),
-            namespace: self.namespace.clone(),
-            all_namespaces: self.all_namespaces,
+            namespace: self.scope.namespace.clone(),
+            all_namespaces: self.scope.all_namespaces,
             labels: self.selector.clone().unwrap_or_default(),
         }
     }

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use loadline_cluster::{CollectError, collect};
 use loadline_diagnose::{Diagnosis, Examined};
 use loadline_engine::Name;
-use loadline_evidence::Evidence;
+use loadline_evidence::{Autoscaler, Evidence};
 use loadline_render::{
     answer::{self, json},
     terminal::{self, DIM, inert, paint},
@@ -29,8 +29,8 @@ struct State {
     codes: Vec<&'static str>,
 }
 
-/// By namespace and name.
-type States = BTreeMap<(Name, Name), State>;
+/// By namespace, name and kind.
+type States = BTreeMap<(Name, Name, &'static str), State>;
 
 /// Looks again and again, until it is interrupted or its reader goes.
 pub(super) fn run(args: &Args) -> Result<ExitCode> {
@@ -76,7 +76,7 @@ fn print_changes(args: &Args, states: &mut States, evidence: &Evidence) -> Resul
     let (mut before, mut lines) = (mem::take(states), String::new());
     for examined in diagnosis.autoscalers.iter().filter(|_| !evidence.autoscalers.is_empty()) {
         let meta = &examined.case.hpa.meta;
-        let (key, state) = ((meta.namespace.clone(), meta.name.clone()), State::of(examined));
+        let (key, state) = ((meta.namespace.clone(), meta.name.clone(), examined.case.hpa.kind()), State::of(examined));
         if before.remove(&key).as_ref() != Some(&state) {
             lines += &match args.output {
                 Format::Text => text_line(&time, examined, &state),
@@ -85,10 +85,13 @@ fn print_changes(args: &Args, states: &mut States, evidence: &Evidence) -> Resul
         }
         states.insert(key, state);
     }
-    for (namespace, name) in before.into_keys() {
+    for (namespace, name, kind) in before.into_keys() {
         lines += &match args.output {
-            Format::Text => format!("{}  {}  gone\n", paint(DIM, &time), inert(&format!("{namespace}/{name}"))),
-            Format::Json => stamped(&time, json!({"namespace": namespace, "name": name, "gone": true})),
+            Format::Text => {
+                let own_kind = if kind == Autoscaler::KIND { "Autoscaler " } else { "" };
+                format!("{}  {own_kind}{}  gone\n", paint(DIM, &time), inert(&format!("{namespace}/{name}")))
+            }
+            Format::Json => stamped(&time, json!({"kind": kind, "namespace": namespace, "name": name, "gone": true})),
         };
     }
     output::print(&lines)
