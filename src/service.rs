@@ -6,8 +6,8 @@ use anyhow::Context;
 use tracing::Level;
 use tracing_subscriber::{filter::Targets, layer::SubscriberExt, util::SubscriberInitExt};
 
-/// The services mostly wait for the network, and each further thread costs an allocator arena.
-const THREADS: usize = 2;
+/// Beside the main one. The services mostly wait for the network; each further thread costs wake-ups and an arena.
+const THREADS: usize = 1;
 
 /// Flatten this into a command that runs until it is stopped.
 #[derive(clap::Args)]

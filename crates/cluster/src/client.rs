@@ -152,8 +152,11 @@ impl Client {
     }
 
     async fn call(&self, method: Method, path: &Path, media_type: &'static str, body: Vec<u8>) -> Result<Bytes> {
-        let exchange =
-            async { self.read_all(path, self.open(&method, path, media_type, body).await?.into_body()).await };
+        // Boxed, so that the thousands of tasks that may come to make a call don't each carry the state of one.
+        let exchange = Box::pin(async {
+            let answer = self.open(&method, path, media_type, body).await?.into_body();
+            self.read_all(path, answer).await
+        });
         self.in_time(&method, path, exchange).await
     }
 
@@ -209,14 +212,15 @@ impl Client {
     }
 
     async fn read_all(&self, path: &Path, mut body: Body) -> Result<Bytes> {
-        let mut all = Vec::new();
+        let (mut chunks, mut size) = (Vec::new(), 0);
         while let Some(chunk) = self.chunk(&mut body).await? {
-            if all.len() + chunk.len() > LARGEST_ANSWER {
+            if size + chunk.len() > LARGEST_ANSWER {
                 return Err(Error::malformed(path, format_args!("it is larger than {} MiB", LARGEST_ANSWER >> 20)));
             }
-            all.extend_from_slice(&chunk);
+            size += chunk.len();
+            chunks.push(chunk);
         }
-        Ok(all.into())
+        Ok(<[Bytes; 1]>::try_from(chunks).map_or_else(|chunks| chunks.concat().into(), |[only]| only))
     }
 }
 

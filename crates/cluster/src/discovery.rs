@@ -145,7 +145,7 @@ impl Discovery {
         if let Some((answer, _)) = slot.as_ref().filter(|(_, until)| Instant::now() < *until) {
             return answer.clone();
         }
-        let (answer, keep) = match (self.client.get(&path).await, slot.take()) {
+        let (answer, keep) = match (Box::pin(self.client.get(&path)).await, slot.take()) {
             (Ok(document), _) => (Ok(Arc::new(document)), KEEP_ANSWER),
             // Kinds rarely move, so an old answer is better than none.
             (Err(error), Some((Ok(old), _))) if !error.is_not_found() => (Ok(old), KEEP_FAILURE),

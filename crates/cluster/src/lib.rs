@@ -16,6 +16,7 @@ mod metrics;
 mod path;
 pub mod prometheus;
 mod scale;
+mod slim;
 mod transport;
 pub mod watch;
 

@@ -17,6 +17,7 @@ use tokio::time::{Instant, sleep, sleep_until};
 use crate::{
     Client, Error, Path, Refusal, Result,
     client::{LARGEST_ANSWER, decode},
+    slim::Slim,
 };
 
 /// Each watch is ended by the server after about this long, which is how a silently dead connection is noticed.
@@ -26,7 +27,7 @@ const TRIAL: Duration = Duration::from_millis(500);
 const FIRST_PAUSE: Duration = Duration::from_millis(200);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 
-/// What a watch tells its owner.
+/// What a watch tells its owner. Of an object's `managedFields`, only the managers and their top-level fields are kept.
 #[derive(Debug)]
 pub enum Change {
     /// A whole list follows. What is known may be out of date until it ends.
@@ -46,7 +47,7 @@ pub enum Change {
 #[derive(Deserialize)]
 struct Event {
     r#type: String,
-    object: Node,
+    object: Slim,
 }
 
 /// Follows the objects at `path` until the future is dropped. Failures are reported, and tried again with back-off.
@@ -89,7 +90,7 @@ async fn list_and_watch(
         Some(version) => version,
         None => {
             report(Change::Listing);
-            let listed = client.list(path, |object| report(Change::Applied(object))).await?;
+            let listed = client.list_as(path, |Slim(object)| report(Change::Applied(object))).await?;
             report(Change::Listed);
             version.insert(listed)
         }
@@ -128,7 +129,8 @@ async fn list_and_watch(
     client.with_timeout(Duration::from_secs(seconds) + LONGEST_PAUSE).in_time(&Method::GET, path, read).await
 }
 
-fn deliver(Event { r#type, object }: Event, version: &mut String, report: &mut impl FnMut(Change)) -> Result<()> {
+fn deliver(event: Event, version: &mut String, report: &mut impl FnMut(Change)) -> Result<()> {
+    let Event { r#type, object: Slim(object) } = event;
     if let Some(newer) = object.at(&["metadata", "resourceVersion"]).and_then(Node::as_str) {
         newer.clone_into(version);
     }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use futures::future::join;
 use jiff::{SignedDuration, Timestamp};
 use loadline_cluster::{Error, Scale};
 use loadline_engine::Status;
@@ -29,21 +30,30 @@ enum Setback {
 }
 
 /// Runs until shutdown.
-pub(super) async fn run(term: Arc<Term>, mut follower: Follower) {
-    let slot = follower.slot().clone();
-    let outbox = Outbox::new(&slot.hpa());
-    let reporter = Reporter::new(&term, &slot, &outbox);
-    let decide = async {
-        while term.controller.until_stopped(follower.due()).await.is_some() {
-            Box::pin(reconcile(&term, &mut follower, &outbox)).await;
+///
+/// Every autoscaler carries this future all its life, so it holds what waiting needs and the rest is boxed.
+#[allow(clippy::manual_async_fn, reason = "an async fn would hold its arguments twice")]
+pub(super) fn run(term: Arc<Term>, mut follower: Follower) -> impl Future<Output = ()> {
+    async move {
+        let slot = follower.slot().clone();
+        let outbox = Outbox::new(&slot.hpa());
+        let reporter = Reporter::new(&term, &slot, &outbox);
+        tokio::select! {
+            biased;
+            () = reporter.watch_for_rivals() => {}
+            _ = join(keep_deciding(&term, &mut follower, &outbox), reporter.deliver()) => {}
         }
-        outbox.close();
-    };
-    let work = async { tokio::join!(decide, reporter.deliver()) };
-    tokio::select! {
-        biased;
-        () = reporter.watch_for_rivals() => {}
-        _ = work => {}
+    }
+}
+
+async fn keep_deciding(term: &Term, follower: &mut Follower, outbox: &Outbox) {
+    loop {
+        tokio::select! {
+            biased;
+            () = term.controller.stopped() => return outbox.close(),
+            () = follower.due() => {}
+        }
+        Box::pin(reconcile(term, follower, outbox)).await;
     }
 }
 
@@ -78,7 +88,7 @@ async fn reconcile(term: &Term, follower: &mut Follower, outbox: &Outbox) {
         }
         break observation;
     };
-    outbox.post(&observation, settings);
+    outbox.post(&observation, settings, &follower.slot().hpa().status);
     follower.publish(&observation);
 }
 

@@ -24,7 +24,7 @@ pub use lease::Election;
 use loadline_cluster::Client;
 use prometheus_client::registry::Registry;
 use tokio::{
-    sync::watch,
+    sync::SetOnce,
     time::{sleep, timeout},
 };
 use tracing::{error, info, warn};
@@ -61,7 +61,7 @@ struct Controller {
     observer: Arc<Observer>,
     options: Options,
     series: Arc<Series>,
-    stopping: watch::Sender<bool>,
+    stopping: SetOnce<()>,
 }
 
 /// Scales the observer's autoscalers until `shutdown` completes.
@@ -88,7 +88,7 @@ pub async fn run(
     let stop = async {
         shutdown.await;
         info!("shutting down");
-        controller.stopping.send_replace(true);
+        let _ = controller.stopping.set(());
     };
     tokio::join!(stop, controller.campaign());
 }
@@ -120,7 +120,7 @@ impl Controller {
             return;
         }
         let mut rival = self.until_stopped(rival::find_active(index)).await.flatten();
-        while !*self.stopping.borrow() {
+        while !self.stopping.initialized() {
             rival = match rival {
                 None => self.lead(tenure).await,
                 Some(rival) => {
@@ -163,7 +163,7 @@ impl Controller {
     }
 
     async fn stopped(&self) {
-        let _ = self.stopping.subscribe().wait_for(|stopping| *stopping).await;
+        self.stopping.wait().await;
     }
 
     async fn until_stopped<T>(&self, work: impl Future<Output = T>) -> Option<T> {

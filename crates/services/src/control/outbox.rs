@@ -26,7 +26,7 @@ pub(super) struct Outbox {
 }
 
 struct Contents {
-    /// The latest status; `None` until there has been a decision.
+    /// The latest status; `None` until there has been a decision, and while the index has the same.
     status: Option<Arc<Status>>,
     wanted: Digest,
     stored: Digest,
@@ -76,13 +76,13 @@ impl Outbox {
         Self { contents: contents.into(), posted: Notify::new() }
     }
 
-    /// Takes the status and events of a reconcile.
-    pub fn post(&self, observation: &Observation, settings: &Settings) {
-        let (hpa, report) = (&observation.hpa, observation.report(settings));
+    /// Takes the status and events of a reconcile. `watched` is the status that the index has by now.
+    pub fn post(&self, observation: &Observation, settings: &Settings, watched: &Status) {
+        let report = observation.report(settings);
         let now = Timestamp::from_second(Timestamp::now().as_second()).unwrap_or_default();
         let events = report.events();
         let mut contents = lock(&self.contents);
-        let mut status = report.status(contents.status.as_deref().unwrap_or(&hpa.status), now);
+        let mut status = report.status(contents.status.as_deref().unwrap_or(watched), now);
         status.current_metrics.shrink_to_fit();
         contents.wanted = Digest::of(&status);
         events.iter().for_each(|event| contents.events.record(event.clone(), now));
@@ -123,8 +123,16 @@ impl Outbox {
         Some(if wanted.essence == stored.essence { Write::Drift } else { Write::Status })
     }
 
-    pub fn status(&self) -> Arc<Status> {
-        lock(&self.contents).status.clone().unwrap_or_default()
+    pub fn status(&self) -> Option<Arc<Status>> {
+        lock(&self.contents).status.clone()
+    }
+
+    /// Lets go of the status if the index has caught up with it. No write may be under way.
+    pub fn confirm(&self, watched: &Status) {
+        let mut contents = lock(&self.contents);
+        if contents.wanted == contents.stored && contents.stored == Digest::of(watched) {
+            contents.status = None;
+        }
     }
 
     /// Notes what the server now holds, or that this is not known.

@@ -1,9 +1,8 @@
 //! Writing one autoscaler's status and events, and noticing when someone else writes its status.
 
 use loadline_cluster::{Error, Path, Result};
-use loadline_engine::{Event, Name};
-use serde::{Deserialize, de::IgnoredAny};
-use serde_json::json;
+use loadline_engine::{Event, Name, Status};
+use serde::{Deserialize, Serialize, de::IgnoredAny};
 use tokio::sync::Mutex;
 use tracing::warn;
 
@@ -22,6 +21,17 @@ pub(super) struct Reporter<'a> {
     outbox: &'a Outbox,
     /// Held during a write, as its event may arrive before its answer.
     ledger: Mutex<Ledger>,
+}
+
+#[derive(Serialize)]
+struct StatusPatch<'a> {
+    metadata: Precondition<'a>,
+    status: &'a Status,
+}
+
+#[derive(Serialize)]
+struct Precondition<'a> {
+    uid: &'a str,
 }
 
 #[derive(Deserialize)]
@@ -68,7 +78,7 @@ impl<'a> Reporter<'a> {
             let mut ledger = Box::pin(self.ledger.lock()).await;
             let hpa = self.slot.hpa();
             match ledger.writer(&hpa.status_write, self.term.began) {
-                Writer::Us => {}
+                Writer::Us => self.outbox.confirm(&hpa.status),
                 Writer::Passing => self.outbox.set_stored(Some(&hpa.status)),
                 Writer::Rival => self.term.yield_to(Rival::at(&hpa)),
             }
@@ -112,8 +122,8 @@ impl<'a> Reporter<'a> {
     /// A patch leaves labels and annotations alone, and the uid keeps it from reaching a namesake.
     async fn patch_status(&self, hpa: &Hpa) -> Result<()> {
         let mut ledger = self.ledger.lock().await;
-        let status = self.outbox.status();
-        let patch = json!({"metadata": {"uid": hpa.uid}, "status": &*status});
+        let Some(status) = self.outbox.status() else { return Ok(()) };
+        let patch = StatusPatch { metadata: Precondition { uid: &hpa.uid }, status: &status };
         let result = self.term.controller.client.patch::<Stored>(&hpa.path().join("status"), &patch).await;
         match &result {
             Ok(stored) => {

@@ -24,7 +24,7 @@ impl Observer {
         if reference.api_version.matches('/').count() > 1 {
             return Err(format!("unexpected GroupVersion string: {}", reference.api_version));
         }
-        let resource = Box::pin(self.resolve(reference)).await.map_err(|error| error.to_string())?;
+        let resource = self.resolve(reference).await.map_err(|error| error.to_string())?;
         if let Some(scale) = self.index.scale(&hpa.namespace, reference) {
             return Ok(Target { resource, scale });
         }
