@@ -7,7 +7,7 @@ use loadline_engine::Safeguards;
 use loadline_services::{
     control::{self, Election},
     http::Server,
-    index::Scope,
+    index::{Flavor, Scope},
 };
 
 use crate::{
@@ -22,10 +22,13 @@ const EXAMPLES: &str = "Examples:
   # Some namespaces, with a decision every 5 seconds
   loadline control -n shop,mail --sync-period 5s";
 
-/// Be the autoscaler, in place of the HPA controller in kube-controller-manager
+/// Be the autoscaler, in place of the stock HPA controller or beside it
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
+    /// The kinds to scale; `autoscalers` alone runs beside the stock controller
+    #[arg(long, value_name = "KINDS", value_delimiter = ',', default_value = "hpas,autoscalers")]
+    manage: Vec<Managed>,
     /// The time between two decisions for one autoscaler
     #[arg(long, value_name = "DURATION", default_value = "15s", value_parser = duration)]
     #[arg(visible_alias = "horizontal-pod-autoscaler-sync-period")]
@@ -57,6 +60,23 @@ pub struct Args {
     connect: connect::Args,
     #[command(flatten)]
     service: service::Args,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Managed {
+    /// HorizontalPodAutoscalers, with the stock controller turned off
+    Hpas,
+    /// loadline's own kind, once `loadline crd` is installed
+    Autoscalers,
+}
+
+impl From<Managed> for Flavor {
+    fn from(managed: Managed) -> Self {
+        match managed {
+            Managed::Hpas => Self::Hpa,
+            Managed::Autoscalers => Self::Autoscaler,
+        }
+    }
 }
 
 #[derive(clap::Args)]
@@ -92,12 +112,13 @@ impl Args {
             yield_for: self.yield_for,
             monitor: self.monitor.options(),
         };
+        let flavors: Vec<_> = self.manage.iter().copied().map(Flavor::from).collect();
         self.service.run(async {
             let mut shutdown = std::pin::pin!(service::shutdown()?);
             let server = Server::bind(self.listen).await?;
             let start = async {
                 let client = self.connect.connect().await?;
-                anyhow::Ok((self.observe.observer(&client, self.sync_period).await?, client))
+                anyhow::Ok((self.observe.observer(&client, &flavors, self.sync_period).await?, client))
             };
             let (mut observer, client) = tokio::select! {
                 started = start => started?,

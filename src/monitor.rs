@@ -4,6 +4,7 @@ use std::{net::SocketAddr, process::ExitCode, time::Duration};
 
 use loadline_services::{
     http::Server,
+    index::Flavor,
     monitor::{self, Naming},
 };
 
@@ -67,7 +68,7 @@ impl Args {
         self.service.run(async {
             let mut shutdown = std::pin::pin!(service::shutdown()?);
             let server = Server::bind(self.listen).await?;
-            let start = async { self.observe.observer(&self.connect.connect().await?, self.interval).await };
+            let start = async { self.observe.observer(&self.connect.connect().await?, &Flavor::ALL, self.interval).await };
             let observer = tokio::select! {
                 started = start => started?,
                 () = &mut shutdown => return Ok(()),

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use loadline_cluster::{Client, Discovery};
 use loadline_engine::Name;
 use loadline_services::{
-    index::{Index, Scope},
+    index::{Flavor, Index, Scope, autoscalers},
     observe::{Observer, Options},
     traffic::Pace,
 };
@@ -46,15 +46,22 @@ impl Args {
     }
 
     /// Asks the server what it is. The observer's index is not running yet.
-    pub async fn observer(&self, client: &Client, period: Duration) -> anyhow::Result<Observer> {
+    pub async fn observer(&self, client: &Client, flavors: &[Flavor], period: Duration) -> anyhow::Result<Observer> {
         let discovery = Discovery::new(client.clone());
         let hpas = discovery.hpas().await.context("cannot discover HorizontalPodAutoscalers")?;
+        if !flavors.contains(&Flavor::Hpa) {
+            let own = autoscalers();
+            ensure!(
+                discovery.versions(&own.group).await?.contains(&own.version),
+                "this cluster has no Autoscaler kind; install it with: loadline crd | kubectl apply -f -"
+            );
+        }
         let release = client.version().await.context("cannot read the server's version")?;
         let settings = self.settings.settings(release.parse().ok());
         tracing::info!(server = client.server(), release, follows = %settings.version, "connected");
         let pace = Pace::new(self.kube_api_qps, self.kube_api_burst).into();
         let options = Options { settings, period, concurrency: self.concurrency.into(), pace };
-        Ok(Observer::new(Index::new(client.clone(), hpas, self.scope()), discovery, options))
+        Ok(Observer::new(Index::following(flavors, client.clone(), hpas, self.scope()), discovery, options))
     }
 }
 

@@ -6,6 +6,7 @@ pub mod index;
 pub mod metrics_api;
 pub mod monitor;
 pub mod observe;
+mod records;
 pub mod traffic;
 
 /// Locks a mutex. Its data stays usable even if a task has panicked while holding it.

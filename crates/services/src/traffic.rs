@@ -2,6 +2,7 @@
 
 use std::{
     collections::HashMap,
+    pin::pin,
     sync::{Arc, Mutex},
     time::Duration,
 };
@@ -76,13 +77,13 @@ impl Lane {
     pub async fn run<T, F: Future<Output = Result<T>>>(&self, namespace: &str, call: impl Fn() -> F) -> Result<T> {
         let mut attempts = 1..ATTEMPTS;
         loop {
-            let result = self.attempt(namespace, &call).await;
-            let throttled =
-                result.as_ref().err().and_then(|error| error.refusal()).filter(|refusal| refusal.code == 429);
-            match throttled.map(|refusal| refusal.retry_after.unwrap_or(Duration::from_secs(1))) {
-                Some(pause) if attempts.next().is_some() => sleep(pause.min(LONGEST_BACK_OFF)).await,
-                _ => return result,
-            }
+            let pause = match self.attempt(namespace, &call).await {
+                Err(error) if error.code() == Some(429) && attempts.next().is_some() => {
+                    error.refusal().and_then(|refusal| refusal.retry_after).unwrap_or(Duration::from_secs(1))
+                }
+                result => return result,
+            };
+            sleep(pause.min(LONGEST_BACK_OFF)).await;
         }
     }
 
@@ -90,16 +91,19 @@ impl Lane {
         let new_share = || Arc::new(Semaphore::new(self.width.div_ceil(4)));
         let share = lock(&self.shares).entry(namespace.into()).or_insert_with(new_share).clone();
         let places = (share.acquire_owned().await, self.places.acquire().await);
-        self.pace.turn().await;
         // Boxed, so that the thousands that may be queueing don't each carry the state of a call.
-        let mut call = Box::pin(call());
-        let quick = timeout(self.slow, &mut call).await;
-        drop(places);
-        self.drop_unused_share(namespace);
-        match quick {
-            Ok(output) => output,
-            Err(_) => call.await,
-        }
+        Box::pin(async {
+            self.pace.turn().await;
+            let mut call = pin!(call());
+            let quick = timeout(self.slow, &mut call).await;
+            drop(places);
+            self.drop_unused_share(namespace);
+            match quick {
+                Ok(output) => output,
+                Err(_) => call.await,
+            }
+        })
+        .await
     }
 
     fn drop_unused_share(&self, namespace: &str) {

@@ -66,7 +66,7 @@ impl Detail<'_> {
         let summary = &self.summary;
         let title = format!("{}/{}", summary.namespace, summary.name);
         let content = html! {
-            h1 { (inert(&title)) }
+            h1 { (inert(&title)) @if !summary.is_hpa() { " " small.muted { (summary.kind) } } }
             p.badges { span.muted { "scales " (inert(&summary.target)) } " " (why(ROOT, summary)) }
             (staleness(&self.freshness))
             (self.tiles())

@@ -69,6 +69,8 @@ pub struct Gauge {
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Summary {
+    /// `HorizontalPodAutoscaler` or `Autoscaler`.
+    pub kind: &'static str,
     pub namespace: Name,
     pub name: Name,
     pub target: String,
@@ -88,6 +90,12 @@ pub struct Summary {
     pub shadow_replicas: Option<i32>,
     pub disagreement_seconds: Option<i64>,
     pub last_scale_time: Option<Timestamp>,
+}
+
+impl Summary {
+    pub(super) fn is_hpa(&self) -> bool {
+        self.kind != "Autoscaler"
+    }
 }
 
 /// One entry of an autoscaler's history.

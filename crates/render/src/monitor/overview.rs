@@ -127,10 +127,14 @@ impl Overview {
 fn row(summary: &Summary) -> Markup {
     let Summary { namespace, name, metrics, .. } = summary;
     let part = |name| utf8_percent_encode(name, NOT_IN_A_NAME);
+    let route = if summary.is_hpa() { "hpas/" } else { "autoscalers/" };
     let is_moving = summary.desired_replicas.is_some() && summary.desired_replicas != summary.current_replicas;
     html! {
         tr {
-            th { a href={ "hpas/" (part(namespace)) "/" (part(name)) } { span.muted { (inert(namespace)) "/" } (inert(name)) } }
+            th {
+                a href={ (route) (part(namespace)) "/" (part(name)) } { span.muted { (inert(namespace)) "/" } (inert(name)) }
+                @if !summary.is_hpa() { " " small.muted { (summary.kind) } }
+            }
             td.badges { (why("./", summary)) }
             td {
                 @for metric in metrics.iter().take(MOST_METRICS) { (gauge(metric)) }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use futures::future::join;
 use jiff::{SignedDuration, Timestamp};
 use loadline_cluster::{Error, Scale};
-use loadline_engine::Status;
+use loadline_engine::{Condition, Status};
 use tracing::info;
 
 use super::{
@@ -24,7 +24,7 @@ const ATTEMPTS: usize = 5;
 
 /// Why a decision was not carried out.
 enum Setback {
-    /// The autoscaler or the target's count changed meanwhile.
+    /// The autoscaler or the target's count changed meanwhile, or an HPA took the target.
     Outdated,
     Failed(Error),
 }
@@ -35,6 +35,7 @@ enum Setback {
 #[allow(clippy::manual_async_fn, reason = "an async fn would hold its arguments twice")]
 pub(super) fn run(term: Arc<Term>, mut follower: Follower) -> impl Future<Output = ()> {
     async move {
+        follower.acts = true;
         let slot = follower.slot().clone();
         let outbox = Outbox::new(&slot.hpa());
         let reporter = Reporter::new(&term, &slot, &outbox);
@@ -58,7 +59,7 @@ async fn keep_deciding(term: &Term, follower: &mut Follower, outbox: &Outbox) {
 }
 
 async fn reconcile(term: &Term, follower: &mut Follower, outbox: &Outbox) {
-    let settings = &term.controller.observer.options.settings;
+    let settings = &follower.slot().hpa().settings(&term.controller.observer.options.settings);
     let mut attempts = 1..ATTEMPTS;
     let observation = loop {
         let observe = follower.observe(|hpa, replicas| {
@@ -66,7 +67,6 @@ async fn reconcile(term: &Term, follower: &mut Follower, outbox: &Outbox) {
             unknown_until(&hpa.status, replicas, inherited, term.began)
         });
         let Some(mut observation) = term.controller.until_stopped(observe).await else { return };
-        observation.in_force = true;
         let Observation { hpa, decision, target, .. } = &observation;
         let Some(target) = target.as_ref().filter(|_| decision.desired != decision.current) else { break observation };
         match Box::pin(write_scale(term, follower.slot(), &observation, target)).await {
@@ -94,14 +94,14 @@ async fn reconcile(term: &Term, follower: &mut Follower, outbox: &Outbox) {
 
 /// Writes the decided count, but only over the count that was decided on.
 async fn write_scale(term: &Term, slot: &Slot, observation: &Observation, target: &Target) -> Result<(), Setback> {
-    let (hpa, client) = (&observation.hpa, &term.controller.client);
+    let (hpa, client, index) = (&observation.hpa, &term.controller.client, &term.controller.observer.index);
     let (namespace, reference) = (hpa.namespace.as_str(), &hpa.spec.scale_target_ref);
-    let forget = || term.controller.observer.index.forget_scale(namespace, reference, &target.scale);
+    let forget = || index.forget_scale(namespace, reference, &target.scale);
     let mut seen = Scale::clone(&target.scale);
     let mut attempts = 1..ATTEMPTS;
     loop {
         let put = || async {
-            if slot.is_gone() || !slot.hpa().asks_the_same(hpa) {
+            if slot.is_gone() || !slot.hpa().asks_the_same(hpa) || index.rival(hpa).is_some() {
                 return Ok(None);
             }
             client
@@ -141,7 +141,8 @@ async fn is_unchanged(term: &Term, observation: &Observation, target: &Target) -
 ///
 /// The status follows the scale, so a count that it does not show may be a write that was cut off from its report.
 fn unknown_until(status: &Status, replicas: i32, inherited_from_failure: bool, began: Timestamp) -> Option<Timestamp> {
-    let reported = if status.desired_replicas > 0 { status.desired_replicas } else { status.current_replicas };
+    let is_decided = status.desired_replicas > 0 && status.condition(Condition::DRY_RUN).is_none();
+    let reported = if is_decided { status.desired_replicas } else { status.current_replicas };
     let unreported = if status.is_empty() { inherited_from_failure } else { reported != replicas };
     if unreported {
         return Some(began);

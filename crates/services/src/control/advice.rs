@@ -2,19 +2,27 @@
 
 use loadline_diagnose::{Finding, Symptom, cause, examine};
 use loadline_engine::{Event, Failure, Settings, Status};
-use loadline_evidence::{
-    Autoscaler, Channel, Evidence, Form, Index, Meta, Options, Origin, Pod, Quote, Seen, Signal, Subject,
-};
+use loadline_evidence::{Channel, Evidence, Index, Options, Pod, Signal, Subject};
 
-use crate::observe::Observation;
+use crate::{
+    index::Flavor,
+    observe::Observation,
+    records::{autoscaler, meta, origin},
+};
 
 /// The reason of the event that carries the advice.
 pub(super) const REASON: &str = "Diagnosis";
 
+/// The options' warnings are our own, and name their cause.
+pub(super) fn explains_itself(warning: &Event) -> bool {
+    ["StandingDown", "InvalidOption", "InvalidSpec", "FallbackActive"].contains(&warning.reason.as_str())
+}
+
 /// Says why a reconcile that left this status and these warnings failed, and what to do about it.
 pub(super) fn advise(observation: &Observation, settings: &Settings, status: &Status, events: &[Event]) -> String {
     let hpa = &observation.hpa;
-    let explain = format!("loadline explain {} -n {}", hpa.name, hpa.namespace);
+    let kind = if hpa.flavor == Flavor::Autoscaler { "autoscaler/" } else { "" };
+    let explain = format!("loadline explain {kind}{} -n {}", hpa.name, hpa.namespace);
     if let Some((cause, fix)) = of_our_own(observation, events) {
         return format!("{cause}. Fix: {fix}.");
     }
@@ -50,6 +58,14 @@ fn of_our_own(observation: &Observation, events: &[Event]) -> Option<(&'static s
             "A metric's samples are older than --max-sample-age, so they count as missing",
             "restart or repair what collects them, or raise the flag if they are meant to be this old",
         )),
+        Failure::MissingLimit { .. } => Some((
+            "Utilization is a share of limits, and a container has none",
+            "give it a limit, leave it out with loadline.dev/skip-containers, or remove loadline.dev/against-limits",
+        )),
+        Failure::AllContainersSkipped { .. } => Some((
+            "loadline.dev/skip-containers leaves none of a pod's containers to measure",
+            "take the main container out of that list, and give it a request",
+        )),
         Failure::Fetch { error } if error.starts_with("cannot watch") => Some((
             "loadline's list of pods is out of date, so nothing is scaled on metrics",
             "let it reach the API server and list and watch pods; its log has the error",
@@ -60,33 +76,19 @@ fn of_our_own(observation: &Observation, events: &[Event]) -> Option<(&'static s
 
 fn diagnose(observation: &Observation, settings: &Settings, status: &Status, events: &[Event]) -> Option<Finding> {
     let hpa = &observation.hpa;
-    let origin = Origin { source: "cluster".into(), form: Form::Live, ..Origin::default() };
-    let meta = |name: &str| Meta {
-        namespace: hpa.namespace.clone(),
-        name: name.into(),
-        origin: origin.clone(),
-        ..Meta::default()
-    };
     let signal = |event: &Event| {
         let subject = Subject::new(Subject::AUTOSCALER, &hpa.namespace, &hpa.name);
-        let quote = Quote { source: origin.source.clone(), text: event.message.clone(), ..Quote::default() };
+        let quote = origin().say(&event.message);
         Signal::new(Channel::Probe, Some(subject), &event.reason, quote)
     };
     let pod = |pod: &std::sync::Arc<loadline_engine::Pod>| Pod {
-        meta: meta(&pod.name),
+        meta: meta(&hpa.namespace, &pod.name),
         state: pod.clone(),
         ..Pod::default()
     };
     let evidence = Evidence {
         collected_at: Some(observation.at),
-        autoscalers: vec![Autoscaler {
-            meta: meta(&hpa.name),
-            api_version: hpa.resource.api_version().into(),
-            spec: (*hpa.spec).clone(),
-            status: status.clone(),
-            seen: Seen::OBJECT,
-            ..Autoscaler::default()
-        }],
+        autoscalers: vec![autoscaler(hpa, status.clone())],
         pods: observation.snapshot.pods.iter().map(|member| pod(&member.pod)).collect(),
         signals: events.iter().filter(|event| event.warning).map(signal).collect(),
         ..Evidence::default()

@@ -7,7 +7,7 @@ use loadline_engine::Event;
 use serde_json::{Value, json};
 
 use super::advice;
-use crate::index::Hpa;
+use crate::index::{Flavor, Hpa};
 
 const STOCK_COMPONENT: &str = "horizontal-pod-autoscaler";
 /// Each event type gets a burst, and then one event for each refill.
@@ -131,7 +131,8 @@ impl Occurrence {
     }
 
     pub fn object(&self, hpa: &Hpa) -> Value {
-        let component = if self.event.reason == advice::REASON { "loadline" } else { STOCK_COMPONENT };
+        let is_ours = self.event.reason == advice::REASON || hpa.flavor == Flavor::Autoscaler;
+        let component = if is_ours { "loadline" } else { STOCK_COMPONENT };
         json!({
             "apiVersion": "v1",
             "kind": "Event",

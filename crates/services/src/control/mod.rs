@@ -5,6 +5,8 @@
 //!      ▲──────lease lost───────┘ ▲────────────it has stopped────────────┘
 //! ```
 //!
+//! HPAs and Autoscalers yield separately, so the stock controller does not keep it from scaling Autoscalers.
+//!
 //! While it leads, each autoscaler's task decides and writes the scale ([`act`]), and leaves status and events in an
 //! outbox that is emptied beside it ([`outbox`], [`report`]), so that neither ever delays a decision.
 
@@ -20,6 +22,7 @@ mod term;
 
 use std::{sync::Arc, time::Duration};
 
+use futures::future::join_all;
 pub use lease::Election;
 use loadline_cluster::Client;
 use prometheus_client::registry::Registry;
@@ -36,8 +39,10 @@ use self::{
 };
 use crate::{
     http::Server,
+    index::Flavor,
     monitor::{self, Monitor},
     observe::Observer,
+    traffic::Pace,
 };
 
 /// How long status and events get to be written at shutdown.
@@ -61,6 +66,8 @@ struct Controller {
     observer: Arc<Observer>,
     options: Options,
     series: Arc<Series>,
+    /// The turns of status writes that only refresh values.
+    drift_pace: Pace,
     stopping: SetOnce<()>,
 }
 
@@ -79,7 +86,8 @@ pub async fn run(
     let index = observer.index.clone();
     let monitor = Monitor::new(observer, options.monitor.clone(), registry);
     let observer = monitor.observer.clone();
-    let controller = Arc::new(Controller { client, observer, options, series, stopping: <_>::default() });
+    let drift_pace = Pace::new(options.status_qps, options.status_qps.ceil() as u32);
+    let controller = Arc::new(Controller { client, observer, options, series, drift_pace, stopping: <_>::default() });
 
     let mut background = tokio::task::JoinSet::new();
     background.spawn(index.run());
@@ -99,7 +107,7 @@ impl Controller {
         let Some(election) = &self.options.election else { return self.govern(&Tenure::unlimited()).await };
         let mut lease = Lease::new(&self.client, election);
         loop {
-            self.series.set_role(Role::Standby);
+            Flavor::ALL.into_iter().for_each(|flavor| self.series.set_role(flavor, Role::Standby));
             let win = async {
                 self.observer.index.settled(None).await;
                 lease.acquire().await
@@ -113,20 +121,29 @@ impl Controller {
         }
     }
 
-    /// Acts whenever no other controller does, and returns at shutdown.
+    /// Returns at shutdown.
     async fn govern(self: &Arc<Self>, tenure: &Arc<Tenure>) {
         let index = &self.observer.index;
-        if self.until_stopped(index.settled(None)).await.is_none() {
-            return;
+        if self.until_stopped(index.settled(None)).await.is_some() {
+            join_all(index.flavors().iter().map(|flavor| self.govern_kind(*flavor, tenure))).await;
         }
-        let mut rival = self.until_stopped(rival::find_active(index)).await.flatten();
+    }
+
+    /// Acts on one kind whenever no other controller does.
+    async fn govern_kind(self: &Arc<Self>, flavor: Flavor, tenure: &Arc<Tenure>) {
+        let index = &self.observer.index;
+        self.until_stopped(index.served(flavor)).await;
+        let mut rival = match flavor {
+            Flavor::Hpa => self.until_stopped(rival::find_active(index)).await.flatten(),
+            Flavor::Autoscaler => None,
+        };
         while !self.stopping.initialized() {
             rival = match rival {
-                None => self.lead(tenure).await,
-                Some(rival) => {
-                    error!(controller = rival.manager.as_deref(), autoscaler = rival.autoscaler, "{}", rival::ADVICE);
-                    self.series.set_role(Role::Yielding);
-                    self.until_stopped(self.stand_aside()).await;
+                None => self.lead(flavor, tenure).await,
+                Some(rival::Rival { manager, autoscaler }) => {
+                    error!(controller = manager.as_deref(), autoscaler, "{}", rival::advice(flavor));
+                    self.series.set_role(flavor, Role::Yielding);
+                    self.until_stopped(self.stand_aside(flavor)).await;
                     None
                 }
             };
@@ -134,11 +151,12 @@ impl Controller {
     }
 
     /// Acts until shutdown, or until it meets another controller.
-    async fn lead(self: &Arc<Self>, tenure: &Arc<Tenure>) -> Option<rival::Rival> {
-        info!("leading: scaling every autoscaler");
-        self.series.set_role(Role::Leader);
-        let term = Arc::new(Term::new(self.clone(), tenure.clone()));
-        let work = self.observer.clone().for_each(|follower| act::run(term.clone(), follower), self.stopped());
+    async fn lead(self: &Arc<Self>, flavor: Flavor, tenure: &Arc<Tenure>) -> Option<rival::Rival> {
+        info!(kind = flavor.kind(), "leading: scaling every autoscaler");
+        self.series.set_role(flavor, Role::Leader);
+        let (term, flavors) = (Arc::new(Term::new(self.clone(), tenure.clone())), [flavor]);
+        let act = |follower| act::run(term.clone(), follower);
+        let work = self.observer.clone().for_each_of(&flavors, act, self.stopped());
         let out_of_time = async {
             self.stopped().await;
             sleep(LAST_WRITES).await;
@@ -151,15 +169,15 @@ impl Controller {
     }
 
     /// Only observes, until nobody has written a status for a while.
-    async fn stand_aside(&self) {
-        let mut observe = std::pin::pin!(self.observer.clone().run());
+    async fn stand_aside(&self, flavor: Flavor) {
+        let mut observe = std::pin::pin!(self.observer.clone().run_for(flavor));
         let mut left = self.options.yield_for;
         while !left.is_zero() {
             let _ = timeout(left, &mut observe).await;
-            let silence = self.observer.index.last_status_write().map_or(Duration::MAX, |write| write.elapsed());
-            left = self.options.yield_for.saturating_sub(silence);
+            let written = self.observer.index.last_status_write_to(flavor);
+            left = self.options.yield_for.saturating_sub(written.map_or(Duration::MAX, |write| write.elapsed()));
         }
-        info!("the other controller has stopped writing");
+        info!(kind = flavor.kind(), "the other controller has stopped writing");
     }
 
     async fn stopped(&self) {

@@ -16,7 +16,11 @@ use super::{
     events::{Occurrence, Recorder},
     series::Write,
 };
-use crate::{index::Hpa, lock, observe::Observation};
+use crate::{
+    index::{Flavor, Hpa},
+    lock,
+    observe::Observation,
+};
 
 const REMINDER: SignedDuration = SignedDuration::from_mins(30);
 
@@ -83,6 +87,9 @@ impl Outbox {
         let events = report.events();
         let mut contents = lock(&self.contents);
         let mut status = report.status(contents.status.as_deref().unwrap_or(watched), now);
+        if observation.hpa.flavor == Flavor::Autoscaler {
+            status.summarize(now);
+        }
         status.current_metrics.shrink_to_fit();
         contents.wanted = Digest::of(&status);
         events.iter().for_each(|event| contents.events.record(event.clone(), now));
@@ -157,7 +164,8 @@ impl Contents {
     /// A failure is logged and explained when it starts, and again before its event would expire.
     fn note_trouble(&mut self, observation: &Observation, settings: &Settings, status: &Status, events: &[Event]) {
         let (namespace, autoscaler) = (observation.hpa.namespace.as_str(), observation.hpa.name.as_str());
-        let Some(warning) = events.iter().find(|event| event.warning) else {
+        let warnings = events.iter().filter(|event| event.warning);
+        let Some(warning) = warnings.min_by_key(|warning| advice::explains_itself(warning)) else {
             if self.trouble.take().is_some() {
                 info!(namespace, autoscaler, "no longer failing");
             }
@@ -170,8 +178,11 @@ impl Contents {
             return;
         }
         self.trouble = Some((hash, now));
-        let advice = advice::advise(observation, settings, status, events);
         let (reason, error) = (warning.reason.as_str(), scrub(&warning.message));
+        if advice::explains_itself(warning) {
+            return warn!(namespace, autoscaler, reason, "{error}");
+        }
+        let advice = advice::advise(observation, settings, status, events);
         warn!(namespace, autoscaler, reason, error, advice, "failing");
         self.events.record(Event { warning: true, reason: advice::REASON.into(), message: advice }, now);
     }

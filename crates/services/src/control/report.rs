@@ -97,7 +97,7 @@ impl<'a> Reporter<'a> {
             }
         };
         tokio::select! {
-            () = self.term.drift_pace.turn() => true,
+            () = self.term.controller.drift_pace.turn() => true,
             () = superseded => false,
         }
     }

@@ -7,15 +7,24 @@ use loadline_engine::Name;
 use tokio::time::{Instant, sleep};
 use tracing::info;
 
-use crate::index::{Hpa, Index, StatusWrite};
+use crate::index::{Flavor, Hpa, Index, StatusWrite};
 
-pub(super) const ADVICE: &str = "another controller is writing HPA status, so loadline has stopped writing. \
-    To turn the stock one off, start kube-controller-manager with --controllers=*,-horizontal-pod-autoscaler-controller \
-    (before 1.28: --controllers=*,-horizontalpodautoscaling). If it is another loadline, give both the same lease, \
-    or namespaces that don't overlap";
+pub(super) fn advice(flavor: Flavor) -> &'static str {
+    match flavor {
+        Flavor::Hpa => {
+            "another controller is writing HPA status, so loadline has stopped writing for HPAs. To turn the stock one \
+            off, start kube-controller-manager with --controllers=*,-horizontal-pod-autoscaler-controller (before \
+            1.28: --controllers=*,-horizontalpodautoscaling); where you can't, use Autoscalers and --manage \
+            autoscalers. If it is another loadline, give both the same lease, or namespaces that don't overlap"
+        }
+        Flavor::Autoscaler => {
+            "another controller is writing Autoscaler status, so loadline has stopped writing for Autoscalers. Give \
+            both the same lease, or namespaces that don't overlap"
+        }
+    }
+}
 
-/// The field managers that the server derives from user agents.
-const US: &str = "loadline";
+/// The field manager that the server derives from its user agent.
 const STOCK: &str = "kube-controller-manager";
 /// A little over the stock controller's default period.
 const STOCK_PERIOD: Duration = Duration::from_secs(17);
@@ -101,7 +110,7 @@ impl Ledger {
             return Writer::Us;
         }
         let manager = write.author.as_ref().map(|(manager, _)| manager.as_str());
-        let like_us = manager.is_none_or(|manager| manager == US);
+        let like_us = manager.is_none_or(|manager| manager == StatusWrite::US);
         if like_us && self.doubtful > 0 {
             self.doubtful -= 1;
             return Writer::Passing;
@@ -117,6 +126,8 @@ impl Ledger {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    const US: &str = StatusWrite::US;
 
     #[test]
     fn only_a_write_that_nothing_else_explains_is_a_rivals() {

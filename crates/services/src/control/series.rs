@@ -1,6 +1,10 @@
 //! The controller's own Prometheus series. None names an autoscaler.
 
-use std::{cmp::Ordering, fmt, sync::Arc};
+use std::{
+    cmp::Ordering,
+    fmt,
+    sync::{Arc, Mutex},
+};
 
 use loadline_cluster::Error;
 use prometheus_client::{
@@ -16,15 +20,17 @@ use prometheus_client::{
 };
 
 use crate::{
-    index::Index,
+    index::{ByFlavor, Flavor, Index},
+    lock,
     observe::{Observation, Sink},
 };
 
 type Labels<const N: usize> = [(&'static str, &'static str); N];
 
-/// What this process is doing.
-#[derive(Clone, Copy, PartialEq)]
+/// What this process is doing for one kind. Its series shows the later of the two.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Role {
+    #[default]
     Standby,
     Leader,
     Yielding,
@@ -42,6 +48,7 @@ pub(super) enum Write {
 }
 
 pub(super) struct Series {
+    roles: Mutex<ByFlavor<Role>>,
     role: Family<Labels<1>, Gauge>,
     decisions: Family<Labels<1>, Counter>,
     delay: Histogram,
@@ -61,13 +68,14 @@ impl Drop for Pending<'_> {
 impl Series {
     pub fn register(registry: &mut Registry, index: Arc<Index>) -> Arc<Self> {
         let series = Self {
+            roles: Mutex::default(),
             role: Family::default(),
             decisions: Family::default(),
             delay: Histogram::new(exponential_buckets(0.004, 2.0, 14)),
             writes: Family::default(),
             pending: Gauge::default(),
         };
-        series.set_role(Role::Standby);
+        series.set_role(Flavor::Hpa, Role::Standby);
         let registry = registry.sub_registry_with_prefix("loadline_control");
         registry.register("role", "1 for what this process is doing: standby, leader or yielding", series.role.clone());
         registry.register("decisions", "Decisions, by outcome", series.decisions.clone());
@@ -82,7 +90,10 @@ impl Series {
         Arc::new(series)
     }
 
-    pub fn set_role(&self, current: Role) {
+    pub fn set_role(&self, flavor: Flavor, role: Role) {
+        let mut roles = lock(&self.roles);
+        roles[flavor] = role;
+        let current = roles.hpas.max(roles.autoscalers);
         for (role, label) in [(Role::Standby, "standby"), (Role::Leader, "leader"), (Role::Yielding, "yielding")] {
             self.role.get_or_create(&[("role", label)]).set((role == current).into());
         }

@@ -10,7 +10,7 @@ use tokio::{
 };
 
 use super::{Controller, lease::Tenure, rival::Rival, series::Write};
-use crate::traffic::{Lane, Pace};
+use crate::traffic::Lane;
 
 /// A write that takes longer no longer keeps others waiting.
 const SLOW_WRITE: Duration = Duration::from_secs(2);
@@ -22,8 +22,6 @@ pub(super) struct Term {
     pub controller: Arc<Controller>,
     pub tenure: Arc<Tenure>,
     pub began: Timestamp,
-    /// The turns of status writes that only refresh values.
-    pub drift_pace: Pace,
     scales: Lane,
     reports: Lane,
     drift: Lane,
@@ -34,11 +32,9 @@ impl Term {
     pub fn new(controller: Arc<Controller>, tenure: Arc<Tenure>) -> Self {
         let options = &controller.observer.options;
         let lane = |width| Lane::new(width, SLOW_WRITE, options.pace.clone());
-        let qps = controller.options.status_qps;
         Self {
             tenure,
             began: Timestamp::now(),
-            drift_pace: Pace::new(qps, qps.ceil() as u32),
             scales: lane(options.concurrency),
             reports: lane(options.concurrency / 2),
             drift: lane(options.concurrency / 2),

@@ -1,6 +1,6 @@
 //! From a watch's changes to the index.
 
-use std::{collections::HashSet, hash::Hash, sync::Arc};
+use std::{collections::HashSet, hash::Hash, sync::Arc, time::Duration};
 
 use futures::future::join_all;
 use loadline_cluster::{
@@ -10,10 +10,14 @@ use loadline_cluster::{
 use loadline_engine::{Labels, Name, PodSpec, Reference};
 use loadline_evidence::read;
 use loadline_yaml::Node;
-use tokio::time::Instant;
+use serde::de::IgnoredAny;
+use tokio::time::{Instant, sleep};
 
-use super::{Hpa, Index, Slot, hpa::metadata};
+use super::{Flavor, Hpa, Index, Slot, hpa::metadata, namespace::OwnedPod};
 use crate::lock;
+
+/// How often the server is asked whether it has the Autoscaler kind yet.
+const INSTALLATION_CHECK: Duration = Duration::from_secs(10);
 
 /// The kinds whose Scale can be told from the object itself: group, kind and plural, all at `v1`.
 pub(super) const WORKLOADS: [(&str, &str, &str); 4] = [
@@ -26,7 +30,7 @@ pub(super) const WORKLOADS: [(&str, &str, &str); 4] = [
 /// What a watch follows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Kind {
-    Hpas,
+    Autoscalers(Flavor),
     Pods,
     /// One of [`WORKLOADS`].
     Workload(u8),
@@ -34,7 +38,8 @@ pub(super) enum Kind {
 
 impl Kind {
     pub fn all() -> impl Iterator<Item = Self> {
-        [Self::Hpas, Self::Pods].into_iter().chain((0..).map(Self::Workload).take(WORKLOADS.len()))
+        let workloads = (0..).map(Self::Workload).take(WORKLOADS.len());
+        Flavor::ALL.map(Self::Autoscalers).into_iter().chain([Self::Pods]).chain(workloads)
     }
 
     pub fn of_target(target: &Reference) -> Option<Self> {
@@ -43,10 +48,10 @@ impl Kind {
     }
 
     pub fn plural(self) -> &'static str {
-        match self.workload() {
-            Some((.., plural)) => plural,
-            None if self == Self::Pods => "pods",
-            None => "horizontalpodautoscalers",
+        match self {
+            Self::Autoscalers(Flavor::Hpa) => "horizontalpodautoscalers",
+            Self::Autoscalers(Flavor::Autoscaler) => "autoscalers",
+            _ => self.workload().map_or("pods", |(.., plural)| plural),
         }
     }
 
@@ -64,17 +69,32 @@ pub(super) async fn run(index: Arc<Index>, kind: Kind) {
     if let Some(wanted) = kind.place().and_then(|place| index.wanted.get(place)) {
         wanted.notified().await;
     }
+    if kind == Kind::Autoscalers(Flavor::Autoscaler) {
+        if !index.followed.contains(&Flavor::Autoscaler) {
+            return;
+        }
+        await_installation(&index).await;
+    }
     let index = &*index;
     let watch = |namespace: Option<Name>| async move {
         let group = kind.workload().map_or("", |(group, ..)| group);
         let path = match kind {
-            Kind::Hpas => index.hpas.path(namespace.as_deref()),
+            Kind::Autoscalers(flavor) => index.resources[flavor].path(namespace.as_deref()),
             _ => Path::api(group, "v1").within(namespace.as_deref()).join(kind.plural()),
         };
         let mut feed = Feed { index, kind, namespace, listed: None };
         follow(&index.client, &index.scope.narrow(path), |change| feed.take(change)).await;
     };
     join_all(index.scope.watches().into_iter().map(watch)).await;
+}
+
+/// Asks discovery, which everyone may read, so that a cluster without the kind needs no right to it.
+async fn await_installation(index: &Index) {
+    let resource = &index.resources.autoscalers;
+    while index.client.get::<IgnoredAny>(&Path::api(&resource.group, &resource.version)).await.is_err() {
+        sleep(INSTALLATION_CHECK).await;
+    }
+    let _ = index.installed.set(());
 }
 
 struct Feed<'a> {
@@ -93,10 +113,10 @@ impl Feed<'_> {
             Change::Listing => self.listed = Some(HashSet::new()),
             Change::Applied(object) => {
                 self.listed.as_mut().map(|listed| listed.insert(key(object)));
-                match self.kind.workload() {
-                    Some((_, kind, _)) => self.apply_workload(kind, object),
-                    None if self.kind == Kind::Pods => self.apply_pod(object),
-                    None => self.apply_hpa(object),
+                match (self.kind, self.kind.workload()) {
+                    (Kind::Autoscalers(flavor), _) => self.apply_hpa(flavor, object),
+                    (_, Some((_, kind, _))) => self.apply_workload(kind, object),
+                    (_, None) => self.apply_pod(object),
                 }
             }
             Change::Deleted(object) => self.remove(&key(object)),
@@ -105,36 +125,38 @@ impl Feed<'_> {
         }
     }
 
-    fn apply_hpa(&self, object: &Node) {
-        let hpa = Hpa::read(&self.index.hpas, object);
-        let target = Kind::of_target(&hpa.spec.scale_target_ref).and_then(Kind::place);
+    fn apply_hpa(&self, flavor: Flavor, object: &Node) {
+        let hpa = Hpa::read(flavor, &self.index.resources[flavor], object);
+        let is_followed = self.index.followed.contains(&flavor);
+        let target = Kind::of_target(&hpa.spec.scale_target_ref).and_then(Kind::place).filter(|_| is_followed);
         target.and_then(|place| self.index.wanted.get(place)).inspect(|wanted| wanted.notify_one());
 
         let state = &mut *lock(&self.index.state);
         let namespace = state.namespaces.entry(hpa.namespace.clone()).or_default();
-        if let Some(slot) = namespace.hpas.get(&hpa.name).filter(|slot| slot.hpa().uid == hpa.uid) {
+        if let Some(slot) = namespace.rosters[flavor].get(&hpa.name).filter(|slot| slot.hpa().uid == hpa.uid).cloned() {
+            let is_retargeted = slot.hpa().spec.scale_target_ref != hpa.spec.scale_target_ref;
+            let delisted = is_retargeted.then(|| namespace.delist(flavor, &hpa.name)).flatten();
             if slot.update(hpa, self.listed.is_none().then(|| metadata(object, "resourceVersion"))) {
-                state.last_status_write = Some(Instant::now());
+                state.last_status_write[flavor] = Some(Instant::now());
             }
-            return;
+            return delisted.into_iter().for_each(|slot| namespace.enlist(slot));
         }
-        let name = hpa.name.clone();
+        namespace.remove(self.kind, &hpa.name);
         let slot = Slot::new(hpa);
-        namespace.remove(Kind::Hpas, &name);
-        namespace.hpas.insert(name, slot.clone());
-        state.subscribers.retain(|subscriber| subscriber.send(slot.clone()).is_ok());
+        namespace.enlist(slot.clone());
+        if is_followed {
+            state.subscribers.retain(|subscriber| subscriber.send(slot.clone()).is_ok());
+        }
     }
 
     fn apply_pod(&self, object: &Node) {
-        let (mut pod, labels) = (read::pod_state(object), read::labels(object.at(&["metadata", "labels"])));
+        let (mut pod, meta) = (read::pod_state(object), read::meta(object, &read::Source::cluster()));
         let state = &mut *lock(&self.index.state);
         pod.spec = state.pool.specs.share(pod.spec);
-        let labels = state.pool.labels.share(labels.into());
-        state.namespaces.entry(metadata(object, "namespace")).or_default().pods.insert(
-            pod.name.clone(),
-            labels,
-            pod.into(),
-        );
+        let labels = state.pool.labels.share(meta.labels.unwrap_or_default().into());
+        let owner = meta.owner.map(|owner| state.pool.owners.share(owner.into()));
+        let pods = &mut state.namespaces.entry(meta.namespace).or_default().pods;
+        pods.insert(meta.name, labels, OwnedPod { state: pod.into(), owner });
     }
 
     fn apply_workload(&self, kind: &str, object: &Node) {
@@ -172,11 +194,12 @@ impl Feed<'_> {
     }
 }
 
-/// A workload's pods nearly always have the same labels and resources, so one copy does for all.
+/// A workload's pods nearly always have the same labels, owner and resources, so one copy does for all.
 #[derive(Default)]
 pub(super) struct Pool {
     specs: Shared<PodSpec>,
     labels: Shared<Labels>,
+    owners: Shared<Reference>,
 }
 
 #[derive(Default)]

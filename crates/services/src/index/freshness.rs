@@ -81,7 +81,7 @@ impl Freshness {
                 if waiting.peek().is_none() {
                     return;
                 }
-                let is_own = |kind| kind == Kind::Hpas && namespace.is_some();
+                let is_own = |kind| matches!(kind, Kind::Autoscalers(_)) && namespace.is_some();
                 (waiting.any(|(kind, state)| *state == State::Listing || is_own(kind)), watches.last_turn + PATIENCE)
             };
             if blocked {

@@ -10,18 +10,22 @@ use std::{
 
 use jiff::Timestamp;
 use loadline_cluster::{Path, Resource};
-use loadline_engine::{Labels, Metric, MetricId, Name, Source, Spec, Status, Target, TargetKind, Values};
+use loadline_engine::{
+    Labels, Metric, MetricId, Name, Options, Settings, Source, Spec, Status, Target, TargetKind, Values,
+};
 use loadline_evidence::read;
 use loadline_yaml::{Node, Value};
 use tokio::sync::Notify;
 
+use super::Flavor;
 use crate::lock;
 
 /// One state of an autoscaler.
 #[derive(Clone, Debug)]
 #[allow(missing_docs)]
 pub struct Hpa {
-    /// Its kind, and where that is served.
+    pub flavor: Flavor,
+    /// Where its kind is served.
     pub resource: Arc<Resource>,
     pub namespace: Name,
     pub name: Name,
@@ -37,6 +41,14 @@ pub struct Hpa {
     /// The write that made the status what it is.
     pub status_write: StatusWrite,
     status_hash: u64,
+    extras: Option<Arc<Extras>>,
+}
+
+/// What few autoscalers have.
+#[derive(Debug, Default, PartialEq)]
+struct Extras {
+    options: Options,
+    spec_fault: Option<String>,
 }
 
 /// A change to an autoscaler's status.
@@ -48,10 +60,16 @@ pub struct StatusWrite {
     pub author: Option<(Name, Timestamp)>,
 }
 
+impl StatusWrite {
+    /// The field manager that the server derives from our user agent.
+    pub(crate) const US: &str = "loadline";
+}
+
 impl Hpa {
-    pub(super) fn read(resource: &Arc<Resource>, object: &Node) -> Self {
+    pub(super) fn read(flavor: Flavor, resource: &Arc<Resource>, object: &Node) -> Self {
         let read = read::autoscaler(&resource.api_version(), object, &read::Source::cluster());
         let scaled_object = read.keda_owner().map(Into::into);
+        let extras = Extras { options: Options::parse(read.meta.annotations.iter()), spec_fault: None };
         let mut spec = read.spec;
         // A metric of a type from the future must fail, since leaving it out could scale down.
         let listed = object.find("spec.metrics").map_or(0, |metrics| metrics.items().len());
@@ -66,6 +84,7 @@ impl Hpa {
         let mut hasher = DefaultHasher::new();
         object.get("status").inspect(|status| hash(status, &mut hasher));
         Self {
+            flavor,
             resource: resource.clone(),
             namespace: read.meta.namespace,
             name: read.meta.name,
@@ -78,6 +97,7 @@ impl Hpa {
             status,
             status_write: StatusWrite { version: None, author: status_author(object) },
             status_hash: hasher.finish(),
+            extras: (extras != Extras::default()).then(|| extras.into()),
         }
     }
 
@@ -88,7 +108,31 @@ impl Hpa {
 
     /// Whether both ask for the same, whatever their status.
     pub fn asks_the_same(&self, other: &Self) -> bool {
-        self.spec == other.spec && self.annotations == other.annotations
+        self.spec == other.spec && self.annotations == other.annotations && self.spec_fault() == other.spec_fault()
+    }
+
+    /// What its annotations ask for.
+    pub fn options(&self) -> &Options {
+        self.extras.as_ref().map_or(Options::none(), |extras| &extras.options)
+    }
+
+    /// The options that count: none for an HPA that is left to the stock controller.
+    pub fn options_in_force(&self, is_ours: bool) -> &Options {
+        let was_ours = || self.status_write.author.as_ref().is_some_and(|(manager, _)| manager == StatusWrite::US);
+        if is_ours || self.flavor == Flavor::Autoscaler || was_ours() { self.options() } else { Options::none() }
+    }
+
+    /// Why an Autoscaler's spec would be refused in an HPA.
+    pub fn spec_fault(&self) -> Option<&str> {
+        self.extras.as_ref()?.spec_fault.as_deref()
+    }
+
+    /// The controller's settings as they apply to its kind.
+    pub fn settings(&self, controller: &Settings) -> Settings {
+        match self.flavor {
+            Flavor::Hpa => controller.clone(),
+            Flavor::Autoscaler => controller.for_autoscaler_kind(),
+        }
     }
 }
 

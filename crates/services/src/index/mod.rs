@@ -5,13 +5,16 @@
 //!                     └────▶ Freshness of each watch
 //! ```
 //!
-//! A workload kind is watched from the moment that an autoscaler first targets it.
+//! A workload kind is watched from the moment that an autoscaler first targets it, and the Autoscaler kind from the
+//! moment that it is installed. HPAs are watched even where they are not followed, as Autoscalers give way to them.
 
 mod feed;
+mod flavor;
 mod freshness;
 mod hpa;
 mod labelled;
 mod namespace;
+mod roster;
 mod scope;
 
 use std::{
@@ -19,13 +22,15 @@ use std::{
     sync::{Arc, Mutex},
 };
 
+pub(crate) use flavor::ByFlavor;
+pub use flavor::{Flavor, autoscalers};
 pub use hpa::{Hpa, Slot, StatusWrite};
 pub use labelled::Labelled;
 use loadline_cluster::{Client, Resource, Scale};
 use loadline_engine::{Labels, Member, Name, Pod, Reference, Selector};
 pub use scope::Scope;
 use tokio::{
-    sync::{Notify, mpsc},
+    sync::{Notify, SetOnce, mpsc},
     time::Instant,
 };
 
@@ -39,12 +44,16 @@ use crate::lock;
 /// What is known of the cluster.
 pub struct Index {
     client: Client,
-    hpas: Arc<Resource>,
+    resources: ByFlavor<Arc<Resource>>,
+    /// The kinds that subscribers are told of.
+    followed: Vec<Flavor>,
     scope: Scope,
     state: Mutex<State>,
     freshness: Freshness,
     /// Starts the watch of each of [`WORKLOADS`].
     wanted: [Notify; WORKLOADS.len()],
+    /// Set once the server has the Autoscaler kind.
+    installed: SetOnce<()>,
 }
 
 #[derive(Default)]
@@ -52,14 +61,39 @@ struct State {
     namespaces: HashMap<Name, Namespace>,
     pool: Pool,
     subscribers: Vec<mpsc::UnboundedSender<Arc<Slot>>>,
-    last_status_write: Option<Instant>,
+    last_status_write: ByFlavor<Option<Instant>>,
 }
 
 impl Index {
     /// An empty index of the autoscalers that are served as `hpas`. [`run`](Self::run) fills it.
     pub fn new(client: Client, hpas: Resource, scope: Scope) -> Arc<Self> {
-        let freshness = Freshness::new(&scope);
-        Arc::new(Self { client, hpas: hpas.into(), scope, state: Mutex::default(), freshness, wanted: <_>::default() })
+        Self::following(&[Flavor::Hpa], client, hpas, scope)
+    }
+
+    /// An empty index of the autoscalers of these kinds.
+    pub fn following(flavors: &[Flavor], client: Client, hpas: Resource, scope: Scope) -> Arc<Self> {
+        Arc::new(Self {
+            client,
+            resources: ByFlavor { hpas: hpas.into(), autoscalers: autoscalers().into() },
+            followed: Flavor::ALL.into_iter().filter(|flavor| flavors.contains(flavor)).collect(),
+            freshness: Freshness::new(&scope),
+            scope,
+            state: Mutex::default(),
+            wanted: <_>::default(),
+            installed: SetOnce::new(),
+        })
+    }
+
+    /// The kinds that it follows.
+    pub fn flavors(&self) -> &[Flavor] {
+        &self.followed
+    }
+
+    /// Completes when the server has a kind.
+    pub async fn served(&self, flavor: Flavor) {
+        if flavor == Flavor::Autoscaler {
+            self.installed.wait().await;
+        }
     }
 
     /// Watches the cluster until the future is dropped.
@@ -73,12 +107,18 @@ impl Index {
 
     /// Why autoscalers or pods may be out of date, if they may.
     pub fn health(&self) -> Result<(), String> {
-        self.freshness.check(Kind::Hpas, None).and(self.freshness.check(Kind::Pods, None))
+        self.vital().try_for_each(|kind| self.freshness.check(kind, None))
     }
 
     /// Whether one namespace's autoscalers and pods are up to date.
     pub fn is_live_in(&self, namespace: &str) -> bool {
-        [Kind::Hpas, Kind::Pods].into_iter().all(|kind| self.freshness.check(kind, Some(namespace)).is_ok())
+        self.vital().all(|kind| self.freshness.check(kind, Some(namespace)).is_ok())
+    }
+
+    /// Beside HPAs, Autoscalers are an extra that may be neither installed nor permitted.
+    fn vital(&self) -> impl Iterator<Item = Kind> + Clone {
+        let alone = (self.followed == [Flavor::Autoscaler]).then_some(Kind::Autoscalers(Flavor::Autoscaler));
+        [Kind::Autoscalers(Flavor::Hpa), Kind::Pods].into_iter().chain(alone)
     }
 
     /// Waits until the watches have had their chance to deliver: those of one autoscaler, or else all.
@@ -86,7 +126,7 @@ impl Index {
     /// One that keeps failing is not waited for long, unless it is the watch of this autoscaler itself.
     pub async fn settled(&self, hpa: Option<&Hpa>) {
         let target = hpa.and_then(|hpa| Kind::of_target(&hpa.spec.scale_target_ref));
-        let kinds = [Kind::Hpas, Kind::Pods].into_iter().chain(target);
+        let kinds = self.vital().chain(target).chain(hpa.map(|hpa| Kind::Autoscalers(hpa.flavor)));
         self.freshness.settled(kinds, hpa.map(|hpa| hpa.namespace.as_str())).await;
     }
 
@@ -94,7 +134,7 @@ impl Index {
     pub fn subscribe(&self) -> mpsc::UnboundedReceiver<Arc<Slot>> {
         let (sender, receiver) = mpsc::unbounded_channel();
         let mut state = lock(&self.state);
-        for slot in state.slots() {
+        for slot in state.slots(&self.followed) {
             let _ = sender.send(slot.clone());
         }
         state.subscribers.push(sender);
@@ -103,29 +143,60 @@ impl Index {
 
     /// Every autoscaler, in no order.
     pub fn hpas(&self) -> Vec<Arc<Hpa>> {
-        lock(&self.state).slots().map(|slot| slot.hpa()).collect()
+        lock(&self.state).slots(&self.followed).map(|slot| slot.hpa()).collect()
     }
 
-    /// One autoscaler.
+    /// One HPA.
     pub fn hpa(&self, namespace: &str, name: &str) -> Option<Arc<Hpa>> {
-        self.read(namespace, |namespace| namespace.hpas.get(name).map(|slot| slot.hpa()))?
+        self.get(Flavor::Hpa, namespace, name)
+    }
+
+    /// One autoscaler of a kind that is followed.
+    pub fn get(&self, flavor: Flavor, namespace: &str, name: &str) -> Option<Arc<Hpa>> {
+        let found = self.read(namespace, |namespace| namespace.rosters[flavor].get(name).map(|slot| slot.hpa()))?;
+        found.filter(|_| self.followed.contains(&flavor))
+    }
+
+    /// The HPA that an Autoscaler gives way to.
+    pub fn rival(&self, hpa: &Hpa) -> Option<Arc<Hpa>> {
+        (hpa.flavor == Flavor::Autoscaler).then_some(())?;
+        let first = |namespace: &mut Namespace| {
+            namespace.rosters.hpas.aimed_at(&hpa.spec.scale_target_ref).next().map(|slot| slot.hpa())
+        };
+        self.read(&hpa.namespace, first)?
+    }
+
+    /// Whether no other autoscaler of its kind scales its target.
+    pub fn has_target_to_itself(&self, hpa: &Hpa) -> bool {
+        let is_alone = |namespace: &mut Namespace| {
+            let mut all = namespace.rosters[hpa.flavor].aimed_at(&hpa.spec.scale_target_ref).map(|slot| slot.hpa());
+            all.all(|other| other.name == hpa.name || other.options().dry_run)
+        };
+        self.read(&hpa.namespace, is_alone).unwrap_or(true)
     }
 
     /// Has every autoscaler of a namespace decided now, as when fresh samples have arrived.
     pub fn wake(&self, namespace: &str) {
-        self.read(namespace, |namespace| namespace.hpas.values().for_each(|slot| slot.wake()));
+        self.read(namespace, |namespace| {
+            self.followed.iter().flat_map(|flavor| namespace.rosters[*flavor].slots()).for_each(|slot| slot.wake());
+        });
     }
 
-    /// When anyone last changed the status of any autoscaler, as far as the watch has seen.
+    /// When anyone last changed the status of any HPA, as far as the watch has seen.
     pub fn last_status_write(&self) -> Option<Instant> {
-        lock(&self.state).last_status_write
+        self.last_status_write_to(Flavor::Hpa)
+    }
+
+    /// The same for either kind.
+    pub fn last_status_write_to(&self, flavor: Flavor) -> Option<Instant> {
+        lock(&self.state).last_status_write[flavor]
     }
 
     /// The pods that a selector matches, by name, or why they are not known.
     pub fn pods(&self, namespace: &str, selector: &Selector) -> Result<Vec<Member>, String> {
         self.freshness.check(Kind::Pods, Some(namespace))?;
         let members = |namespace: &mut Namespace| {
-            namespace.pods.matching(selector).into_iter().map(|(_, pod)| pod.clone().into()).collect()
+            namespace.pods.matching(selector).into_iter().map(|(_, pod)| pod.state.clone().into()).collect()
         };
         Ok(self.read(namespace, members).unwrap_or_default())
     }
@@ -133,12 +204,27 @@ impl Index {
     /// The same pods with their labels, if they are known.
     pub fn labelled_pods(&self, namespace: &str, selector: &Selector) -> Option<Vec<(Arc<Labels>, Arc<Pod>)>> {
         self.freshness.check(Kind::Pods, Some(namespace)).ok()?;
-        self.read(namespace, |namespace| namespace.pods.matching(selector).into_iter().cloned().collect())
+        self.read(namespace, |namespace| {
+            let matching = namespace.pods.matching(selector).into_iter();
+            matching.map(|(labels, pod)| (labels.clone(), pod.state.clone())).collect()
+        })
     }
 
-    /// Notes an autoscaler's selector, and names all autoscalers that select any of the same pods.
+    /// What controls a pod, if anything does, and the pod's labels.
+    pub fn owner(&self, namespace: &str, pod: &str) -> Option<(Arc<Reference>, Arc<Labels>)> {
+        self.read(namespace, |namespace| {
+            namespace.pods.get(pod).and_then(|(labels, pod)| Some((pod.owner.clone()?, labels.clone())))
+        })?
+    }
+
+    /// Notes an autoscaler's selector, and names all of its kind that select any of the same pods.
     pub fn claim(&self, hpa: &Hpa, selector: &Selector) -> Vec<Name> {
-        self.read(&hpa.namespace, |namespace| namespace.claim(&hpa.name, selector)).unwrap_or_default()
+        self.read(&hpa.namespace, |namespace| namespace.claim(hpa, selector)).unwrap_or_default()
+    }
+
+    /// Notes that an autoscaler is in no other's way.
+    pub fn release(&self, hpa: &Hpa) {
+        self.read(&hpa.namespace, |namespace| namespace.rosters[hpa.flavor].release(&hpa.name));
     }
 
     /// A target's Scale, if its kind is watched, the watch is live and has it.
@@ -163,7 +249,7 @@ impl Index {
 }
 
 impl State {
-    fn slots(&self) -> impl Iterator<Item = &Arc<Slot>> {
-        self.namespaces.values().flat_map(|namespace| namespace.hpas.values())
+    fn slots<'a>(&'a self, flavors: &'a [Flavor]) -> impl Iterator<Item = &'a Arc<Slot>> {
+        self.namespaces.values().flat_map(|namespace| flavors.iter().flat_map(|kind| namespace.rosters[*kind].slots()))
     }
 }

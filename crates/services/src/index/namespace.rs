@@ -3,32 +3,32 @@
 use std::{collections::HashMap, sync::Arc};
 
 use loadline_cluster::Scale;
-use loadline_engine::{Name, Pod, Selector};
+use loadline_engine::{Name, Pod, Reference, Selector};
 
-use super::{Kind, Labelled, Slot, labelled::Postings};
-
-/// Where a selector that requires no label is filed.
-const NO_LABEL: (&str, &str) = ("", "");
+use super::{ByFlavor, Flavor, Hpa, Kind, Labelled, Slot, roster::Roster};
 
 #[derive(Default)]
 pub(super) struct Namespace {
-    pub hpas: HashMap<Name, Arc<Slot>>,
-    pub pods: Labelled<Arc<Pod>>,
+    pub rosters: ByFlavor<Roster>,
+    pub pods: Labelled<OwnedPod>,
     pub scales: HashMap<(Kind, Name), Arc<Scale>>,
-    /// The selector that each autoscaler last used.
-    claims: HashMap<Name, Selector>,
-    /// Each of those autoscalers, under one label that its selector requires.
-    claimants: Postings,
+}
+
+pub(super) struct OwnedPod {
+    pub state: Arc<Pod>,
+    /// What controls it.
+    pub owner: Option<Arc<Reference>>,
 }
 
 impl Namespace {
     pub fn is_empty(&self) -> bool {
-        self.hpas.is_empty() && self.scales.is_empty() && self.pods.names().next().is_none()
+        let mut autoscalers = Flavor::ALL.into_iter().flat_map(|flavor| self.rosters[flavor].names());
+        autoscalers.next().is_none() && self.scales.is_empty() && self.pods.names().next().is_none()
     }
 
     pub fn names(&self, kind: Kind) -> Vec<Name> {
         match kind {
-            Kind::Hpas => self.hpas.keys().cloned().collect(),
+            Kind::Autoscalers(flavor) => self.rosters[flavor].names().cloned().collect(),
             Kind::Pods => self.pods.names().cloned().collect(),
             _ => self.scales.keys().filter(|(own, _)| *own == kind).map(|(_, name)| name.clone()).collect(),
         }
@@ -36,37 +36,39 @@ impl Namespace {
 
     pub fn remove(&mut self, kind: Kind, name: &Name) {
         match kind {
-            Kind::Hpas => {
-                self.release(name);
-                self.hpas.remove(name).inspect(|slot| slot.close());
+            Kind::Autoscalers(flavor) => {
+                self.delist(flavor, name).inspect(|slot| slot.close());
             }
             Kind::Pods => self.pods.remove(name),
             _ => drop(self.scales.remove(&(kind, name.clone()))),
         }
     }
 
-    pub fn claim(&mut self, hpa: &Name, selector: &Selector) -> Vec<Name> {
-        if self.claims.get(hpa) != Some(selector) && self.hpas.contains_key(hpa) {
-            self.release(hpa);
-            let rarest = selector.required_labels().min_by_key(|label| self.claimants.get(*label).len());
-            self.claimants.add(rarest.unwrap_or(NO_LABEL), hpa);
-            self.claims.insert(hpa.clone(), selector.clone());
+    pub fn enlist(&mut self, slot: Arc<Slot>) {
+        let hpa = slot.hpa();
+        self.rosters[hpa.flavor].insert(slot);
+        self.wake_understudies(&hpa);
+    }
+
+    pub fn delist(&mut self, flavor: Flavor, name: &Name) -> Option<Arc<Slot>> {
+        self.rosters[flavor].remove(name).inspect(|slot| self.wake_understudies(&slot.hpa()))
+    }
+
+    /// An HPA that comes or goes makes the Autoscalers of its target stand down or take over.
+    fn wake_understudies(&self, hpa: &Hpa) {
+        if hpa.flavor == Flavor::Hpa {
+            self.rosters.autoscalers.aimed_at(&hpa.spec.scale_target_ref).for_each(|slot| slot.wake());
         }
+    }
+
+    pub fn claim(&mut self, hpa: &Hpa, selector: &Selector) -> Vec<Name> {
+        let roster = &mut self.rosters[hpa.flavor];
+        roster.claim(&hpa.name, selector);
         let mut label_sets: Vec<_> = self.pods.matching(selector).into_iter().map(|(labels, _)| labels).collect();
         label_sets.dedup();
-        let mut sharers = Vec::new();
-        for labels in label_sets {
-            let candidates = labels.iter().chain([NO_LABEL]).flat_map(|label| self.claimants.get(label));
-            sharers.extend(candidates.filter(|name| self.claims.get(*name).is_some_and(|claim| claim.matches(labels))));
-        }
+        let mut sharers: Vec<_> = label_sets.into_iter().flat_map(|labels| roster.claimants(labels)).collect();
         sharers.sort_unstable();
         sharers.dedup();
         sharers.into_iter().cloned().collect()
-    }
-
-    fn release(&mut self, hpa: &Name) {
-        if let Some(selector) = self.claims.remove(hpa) {
-            selector.required_labels().chain([NO_LABEL]).for_each(|label| self.claimants.remove(label, hpa));
-        }
     }
 }

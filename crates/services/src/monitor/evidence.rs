@@ -3,19 +3,18 @@
 //! The indexes are slim. Whatever they lack (events, templates, owners, neighbours) is left unobserved.
 
 use jiff::{SignedDuration, Timestamp};
-use loadline_cluster::Scale;
 use loadline_engine::{
     Failure, Labels, MetricsApi, Name, PodUsage, Quantity, Reading, Reference, Selector, SelectorFault, Status,
 };
 use loadline_evidence::{
-    ApiService, Autoscaler, Channel, Evidence, Form, Listing, Message, Meta, MetricValue, Origin, Pod, PodSelector,
-    Reply, RescaleReason, Scope, Seen, Signal, Subject, Usage, UsageError, When, Workload, scrub,
+    ApiService, Autoscaler, Channel, Evidence, Listing, Message, Meta, MetricValue, Pod, Reply, RescaleReason, Scope, Signal, Subject, Usage, UsageError, When, Workload, scrub,
 };
 
 use super::{journal::Journal, record::Record, status, timeline::What};
 use crate::{
     index::Hpa,
     observe::{Observation, Rescale},
+    records::{autoscaler, meta, origin, workload},
 };
 
 /// How long an API server keeps events.
@@ -35,7 +34,7 @@ impl Sources<'_> {
         let now = self.observation.map_or_else(Timestamp::now, |observation| observation.at);
         // Our own status is still on its way to the server.
         let status = match self.observation.filter(|observation| observation.in_force) {
-            Some(observation) => observation.report(&self.journal.settings).status(&self.hpa.status, now),
+            Some(observation) => observation.report(&self.hpa.settings(&self.journal.settings)).status(&self.hpa.status, now),
             None => self.hpa.status.clone(),
         };
         let mut evidence = Evidence {
@@ -77,11 +76,14 @@ impl Sources<'_> {
             evidence.usage.extend(selected.map(|(labels, sample)| usage(labels, sample)));
             evidence.listings.push(listing("PodMetrics"));
         }
+        let needs_owners = observation.options().needs_lineage();
         let unstarted = self.record.map_or(&[][..], |record| &record.unstarted);
         evidence.pods.extend(pods.into_iter().map(|(labels, state)| {
             // The rules take a pod of unknown age to be old, so each gets the least age that we can vouch for.
             let created = state.start_time.or_else(|| first_seen(unstarted, &state.name)).or(Some(observation.at));
-            let meta = Meta { labels: Some(Labels::clone(&labels)), created, ..meta(namespace, &state.name) };
+            let owned = needs_owners.then(|| self.journal.index.owner(namespace, &state.name)).flatten();
+            let owner = owned.map(|(owner, _)| Reference::clone(&owner));
+            let meta = Meta { labels: Some(Labels::clone(&labels)), created, owner, ..meta(namespace, &state.name) };
             Pod { meta, state, ..Pod::default() }
         }));
         evidence.listings.push(listing("Pod"));
@@ -127,13 +129,16 @@ impl Sources<'_> {
         }
     }
 
-    /// The other autoscalers that select the same pods, with their targets.
+    /// The other autoscalers that have the same target or select the same pods, with their targets.
     fn add_rivals(&self, evidence: &mut Evidence, observation: &Observation) {
-        let fault = observation.snapshot.scale.as_ref().ok().and_then(|scale| scale.selector_fault.as_ref());
-        let Some(SelectorFault::Ambiguous { autoscalers, .. }) = fault else { return };
+        let sharers = match observation.snapshot.scale.as_ref().ok().and_then(|scale| scale.selector_fault.as_ref()) {
+            Some(SelectorFault::Ambiguous { autoscalers, .. }) => autoscalers.as_slice(),
+            _ => &[],
+        };
         let index = &self.journal.index;
-        let names = autoscalers.iter().filter_map(|id| id.split_once('/')).filter(|(_, name)| self.hpa.name != name);
-        for rival in names.filter_map(|(namespace, name)| index.hpa(namespace, name)).take(MOST_RIVALS) {
+        let names = sharers.iter().filter_map(|id| id.split_once('/')).filter(|(_, name)| self.hpa.name != name);
+        let sharers = names.filter_map(|(namespace, name)| index.get(self.hpa.flavor, namespace, name));
+        for rival in sharers.take(MOST_RIVALS).chain(index.rival(self.hpa)) {
             let target = &rival.spec.scale_target_ref;
             if !evidence.workloads.iter().any(|known| known.kind == target.kind && known.meta.name == target.name) {
                 evidence.workloads.extend(index.scale(&rival.namespace, target).map(|scale| workload(&rival, &scale)));
@@ -172,45 +177,6 @@ impl Sources<'_> {
 /// Looks a pod up in a list that is sorted by name, as the index's are.
 pub(super) fn first_seen(pods: &[(Name, Timestamp)], name: &Name) -> Option<Timestamp> {
     pods.get(pods.binary_search_by_key(&name, |(name, _)| name).ok()?).map(|(_, seen)| *seen)
-}
-
-fn origin() -> Origin {
-    Origin { source: "cluster".into(), form: Form::Live, ..Origin::default() }
-}
-
-fn meta(namespace: &str, name: &str) -> Meta {
-    Meta { namespace: namespace.into(), name: name.into(), origin: origin(), ..Meta::default() }
-}
-
-fn autoscaler(hpa: &Hpa, mut status: Status) -> Autoscaler {
-    status.conditions.iter_mut().for_each(|condition| condition.message = scrub(&condition.message));
-    let owner = |name: &str| Reference { kind: "ScaledObject".into(), name: name.into(), ..Reference::default() };
-    Autoscaler {
-        meta: Meta {
-            annotations: hpa.annotations.clone(),
-            owner: hpa.scaled_object.as_deref().map(owner),
-            created: hpa.created,
-            ..meta(&hpa.namespace, &hpa.name)
-        },
-        api_version: hpa.resource.api_version().into(),
-        spec: (*hpa.spec).clone(),
-        status,
-        seen: Seen::OBJECT,
-        ..Autoscaler::default()
-    }
-}
-
-fn workload(hpa: &Hpa, scale: &Scale) -> Workload {
-    let target = &hpa.spec.scale_target_ref;
-    Workload {
-        meta: meta(&hpa.namespace, &target.name),
-        api_version: target.api_version.clone(),
-        kind: target.kind.clone(),
-        replicas: Some(scale.replicas),
-        status_replicas: Some(scale.status_replicas),
-        selector: PodSelector::parse(&scale.selector),
-        ..Workload::default()
-    }
 }
 
 /// Discovery shows that it is there, and nothing else about it.

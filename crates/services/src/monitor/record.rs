@@ -9,7 +9,7 @@ use std::{
 use jiff::{SignedDuration, Timestamp};
 use loadline_diagnose::{Certainty, Severity, causes, examine};
 use loadline_engine::{
-    Decision, Evaluation, History, Metric, Name, Settings, Snapshot, Spec, Step, Thresholds, decide, thresholds,
+    Decision, Evaluation, History, Metric, Name, Settings, Snapshot, Spec, Step, Thresholds, decide, thresholds_with,
 };
 use loadline_render::monitor::Found;
 
@@ -72,17 +72,18 @@ impl Record {
 
     pub fn observe(&mut self, journal: &Journal, observation: &Observation) {
         let Observation { hpa, at, snapshot, decision, .. } = observation;
-        self.follow_spec(&hpa.spec, &journal.settings);
+        let settings = &hpa.settings(&journal.settings);
+        self.follow_spec(&hpa.spec, settings);
         self.follow_pods(snapshot, *at);
         self.follow_count(journal, observation);
-        self.extend_trend(observation, &journal.settings);
+        self.extend_trend(observation, settings);
         let findings = self.findings(journal, observation);
-        let is_shadow = !observation.in_force && !decision.failed();
+        let is_shadow = !observation.in_force && !decision.failed() && decision.held().is_none();
         let disagreement = self.compare(journal, observation, is_shadow);
         self.figures = Arc::new(Figures {
             wanted: decision.proposal(),
             pods: pod_groups(observation),
-            thresholds: next_moves(observation, &journal.settings),
+            thresholds: next_moves(observation, settings),
             findings,
             shadow: is_shadow.then_some(decision.desired),
             is_stalled: disagreement.is_some() && self.is_status_frozen(journal, observation),
@@ -92,9 +93,9 @@ impl Record {
 
     /// Takes a status that another controller wrote.
     pub fn report(&mut self, journal: &Journal, hpa: &Hpa, rescale: Option<Rescale>) {
-        let now = Timestamp::now();
+        let (now, settings) = (Timestamp::now(), &hpa.settings(&journal.settings));
         self.status_changed = now;
-        self.shadow.consider(|| on_status(hpa, &journal.settings, now));
+        self.shadow.consider(|| on_status(hpa, settings, now));
         let Some(rescale @ Rescale { from, to }) = rescale else { return };
         // The first observation may have come between the rescale and its status.
         let has_moved = self.timeline.entries().iter().any(|entry| matches!(entry.what, What::Rescaled(_)));
@@ -103,7 +104,7 @@ impl Record {
         }
         (self.count, self.stray_count) = (Some(to), None);
         let entry = Entry::new(now, What::Rescaled(rescale), &hpa.spec);
-        self.note(journal, hpa, retrace(entry, hpa, to, &journal.settings));
+        self.note(journal, hpa, retrace(entry, hpa, to, settings));
     }
 
     fn note(&mut self, journal: &Journal, hpa: &Hpa, entry: Entry) {
@@ -199,7 +200,8 @@ impl Record {
         if !is_shadow {
             return None;
         }
-        let lasted = self.shadow.compare(&hpa.spec, &journal.settings, decision, *at, journal.patience());
+        let patience = journal.patience().saturating_add(observation.options().sync_period.unwrap_or_default());
+        let lasted = self.shadow.compare(&hpa.spec, &hpa.settings(&journal.settings), decision, *at, patience);
         let ours = Rescale { from: decision.current, to: decision.desired };
         match (self.figures.disagreement, lasted) {
             (None, Some(_)) => {
@@ -232,11 +234,13 @@ fn retrace(entry: Entry, hpa: &Hpa, to: i32, settings: &Settings) -> Entry {
         return entry;
     }
     let decision = on_status(hpa, settings, entry.at());
-    let Some(proposal) = decision.proposal() else { return entry.after(&decision) };
+    let entry = entry.after(&decision).raised(status::floor(&hpa.status));
+    let Some(proposal) = decision.proposal() else { return entry };
     // The status shows neither the pods that were set aside nor earlier proposals, so a count that they would have
     // to explain is left out.
     let limit = status::limit(&hpa.status);
-    entry.after(&decision).held((proposal == to || limit.is_some()).then_some(proposal), limit)
+    let is_explained = proposal == to || limit.is_some() || status::floor(&hpa.status).is_some();
+    entry.held(is_explained.then_some(proposal), limit)
 }
 
 /// Each metric's thresholds, without those that a bound or a failing metric makes moot.
@@ -245,7 +249,7 @@ fn next_moves(observation: &Observation, settings: &Settings) -> Box<[Thresholds
     if decision.evaluations().next().is_none() {
         return Box::default();
     }
-    let mut moves = thresholds(&hpa.spec, settings, snapshot, *at);
+    let mut moves = thresholds_with(&hpa.spec, settings, snapshot, *at, observation.options(), &observation.facts);
     let can_shrink = decision.current > hpa.spec.min_replicas && decision.failures().next().is_none();
     for found in &mut moves {
         found.up_at = found.up_at.filter(|_| decision.current < hpa.spec.max_replicas);
@@ -259,6 +263,7 @@ fn outline(Observation { hpa, decision, write_error, .. }: &Observation) -> u64 
     let mut hasher = DefaultHasher::new();
     let Decision { current, desired, steps } = decision;
     (current, desired, write_error.is_some()).hash(&mut hasher);
+    hpa.annotations.hash(&mut hasher);
     for condition in &hpa.status.conditions {
         (&condition.reason, &condition.message).hash(&mut hasher);
     }

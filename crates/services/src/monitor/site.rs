@@ -14,6 +14,7 @@ use tokio::time::timeout;
 use super::{Monitor, evidence::Sources, record::Record, series, subject::Subject};
 use crate::{
     http::{self, Body, Request, Response, StatusCode},
+    index::Flavor,
     lock,
 };
 
@@ -44,8 +45,10 @@ impl Monitor {
             }
             [""] => self.overview(query, Format::Html),
             ["api", "v1", "hpas"] => self.overview(query, Format::Json),
-            ["hpas", namespace, name] => self.detail(namespace, name, Format::Html).await,
-            ["api", "v1", "hpas", namespace, name] => self.detail(namespace, name, Format::Json).await,
+            [kind @ ("hpas" | "autoscalers"), namespace, name] => self.detail(kind, namespace, name, Format::Html).await,
+            ["api", "v1", kind @ ("hpas" | "autoscalers"), namespace, name] => {
+                self.detail(kind, namespace, name, Format::Json).await
+            }
             ["causes"] => html(view::causes_page("./")),
             ["causes", ""] => html(view::causes_page("../")),
             ["causes", code] => cause(code).map_or_else(http::not_found, |cause| html(view::cause_page(cause))),
@@ -90,9 +93,10 @@ impl Monitor {
         }
     }
 
-    async fn detail(&self, namespace: &str, name: &str, format: Format) -> Response {
+    async fn detail(&self, kind: &str, namespace: &str, name: &str, format: Format) -> Response {
         let journal = &*self.journal;
-        let Some(hpa) = journal.index.hpa(namespace, name) else {
+        let flavor = if kind == "hpas" { Flavor::Hpa } else { Flavor::Autoscaler };
+        let Some(hpa) = journal.index.get(flavor, namespace, name) else {
             return http::text(StatusCode::NOT_FOUND, "there is no such autoscaler; it may have been deleted\n");
         };
         // Samples are not kept between observations, so the answer needs a look of its own.

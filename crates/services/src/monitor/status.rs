@@ -3,10 +3,11 @@
 use loadline_engine::{Bound, Condition, Direction, Settings, Status, Truth, Values};
 use loadline_render::monitor::Limit;
 
+use super::timeline::Floor;
 use crate::index::Hpa;
 
 /// The reasons that the controllers give. A status is open to any text, and a label must not be.
-const REASONS: [&str; 23] = [
+const REASONS: [&str; 31] = [
     "ReadyForNewScale",
     "ValidMetricFound",
     "DesiredWithinRange",
@@ -30,6 +31,14 @@ const REASONS: [&str; 23] = [
     "FailedGetObjectMetric",
     "FailedGetExternalMetric",
     "FailedComputeMetricsReplicas",
+    "DryRun",
+    "Paused",
+    "StandingDown",
+    "InvalidOption",
+    "InvalidSpec",
+    "WarmingUp",
+    "ScheduledMinimum",
+    "FallbackActive",
 ];
 
 /// A condition's reason, or `Other`.
@@ -50,9 +59,10 @@ pub(super) fn truth(condition: &Condition) -> &'static str {
     }
 }
 
-/// Whether the controller can't work out a count. A target at zero is paused rather than blind.
+/// Whether the controller can't work out a count. A target at zero, or one that is left to an HPA, is no failure.
 pub(super) fn is_blind(status: &Status) -> bool {
-    lacks_scale(status) || (is_inactive(status) && reason(status, "ScalingActive") != "ScalingDisabled")
+    let is_idle = matches!(reason(status, "ScalingActive"), "ScalingDisabled" | "StandingDown" | "WarmingUp");
+    lacks_scale(status) || (is_inactive(status) && !is_idle)
 }
 
 /// Whether this is the very status that a rescale wrote, so that its figures are the ones behind it.
@@ -92,6 +102,15 @@ pub(super) fn limit(status: &Status) -> Option<Limit> {
         (_, "ScaleDownStabilized") => Direction::Down.into(),
         _ => return None,
     })
+}
+
+/// The option that raised the count above what the metrics want.
+pub(super) fn floor(status: &Status) -> Option<Floor> {
+    match reason(status, "ScalingLimited") {
+        "ScheduledMinimum" => Some(Floor::Schedule),
+        "FallbackActive" => Some(Floor::Fallback),
+        _ => None,
+    }
 }
 
 fn reason<'a>(status: &'a Status, kind: &str) -> &'a str {

@@ -90,6 +90,7 @@ impl Subject {
     pub fn summary(&self, settings: &Settings) -> Summary {
         let Hpa { namespace, name, spec, status, .. } = &*self.hpa;
         Summary {
+            kind: self.hpa.flavor.kind(),
             namespace: namespace.clone(),
             name: name.clone(),
             target: spec.scale_target_ref.to_string(),

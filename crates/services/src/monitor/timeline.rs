@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use loadline_diagnose::{Severity, causes, words};
-use loadline_engine::{Decision, Spec, Version};
+use loadline_engine::{Decision, Spec, Step, Version};
 use loadline_render::monitor::{Happening, Kind, Limit};
 use tracing::{debug, info, warn};
 
@@ -24,6 +24,7 @@ pub(super) struct Entry {
     /// The count that the metrics wanted; negative if that is unknown.
     wanted: i32,
     limit: Option<Limit>,
+    floor: Option<Floor>,
     /// Whether it outlives routine entries.
     pub is_notable: bool,
 }
@@ -41,35 +42,47 @@ pub(super) enum What {
     Agreed,
 }
 
+/// An option that raises the count above what the metrics want.
+#[derive(Clone, Copy)]
+pub(super) enum Floor {
+    Schedule,
+    Fallback,
+}
+
 /// The latest entries, oldest first.
 #[derive(Clone)]
-pub(super) struct Timeline(Vec<Entry>);
+pub(super) struct Timeline {
+    entries: Vec<Entry>,
+    length: usize,
+}
 
 impl Timeline {
-    /// All its memory is taken at once, so that a process does not grow for days.
+    /// It takes memory as it fills, since little happens to most autoscalers.
     pub fn new(length: usize) -> Self {
-        Self(Vec::with_capacity(length.max(1)))
+        Self { entries: Vec::new(), length: length.max(1) }
     }
 
     pub fn entries(&self) -> &[Entry] {
-        &self.0
+        &self.entries
     }
 
     /// Routine entries get a quarter of a full timeline at most, so that they can't push out the night's rescales.
     pub fn push(&mut self, entry: Entry) {
-        if self.0.len() == self.0.capacity() {
-            let routine = self.0.iter().chain([&entry]).filter(|entry| !entry.is_notable).count();
-            let oldest_routine = self.0.iter().position(|entry| !entry.is_notable);
-            self.0.remove(oldest_routine.filter(|_| routine > self.0.len() / 4).unwrap_or(0));
+        if self.entries.len() == self.length {
+            let routine = self.entries.iter().chain([&entry]).filter(|entry| !entry.is_notable).count();
+            let oldest_routine = self.entries.iter().position(|entry| !entry.is_notable);
+            self.entries.remove(oldest_routine.filter(|_| routine > self.length / 4).unwrap_or(0));
         }
-        self.0.push(entry);
+        self.entries.reserve_exact(1);
+        self.entries.push(entry);
     }
 }
 
 impl Entry {
     pub fn new(at: Timestamp, what: What, spec: &Arc<Spec>) -> Self {
         let at = u32::try_from(at.as_second()).unwrap_or(0);
-        Self { at, what, spec: spec.clone(), metric: u8::MAX, level: 0, wanted: -1, limit: None, is_notable: true }
+        let spec = spec.clone();
+        Self { at, what, spec, metric: u8::MAX, level: 0, wanted: -1, limit: None, floor: None, is_notable: true }
     }
 
     /// Adds the figures of the decision behind it.
@@ -78,6 +91,10 @@ impl Entry {
         Self {
             metric: deciding.and_then(|evaluation| evaluation.metric.try_into().ok()).unwrap_or(u8::MAX),
             level: deciding.map_or(0, |evaluation| evaluation.level),
+            floor: decision.raised().map(|step| match step {
+                Step::Scheduled { .. } => Floor::Schedule,
+                _ => Floor::Fallback,
+            }),
             ..self
         }
         .held(decision.proposal(), decision.bound().map(Limit::from).or(decision.stabilized().map(Limit::from)))
@@ -86,6 +103,10 @@ impl Entry {
     /// Sets what the metrics wanted, and what stood in the way.
     pub fn held(self, wanted: Option<i32>, limit: Option<Limit>) -> Self {
         Self { wanted: wanted.unwrap_or(-1), limit, ..self }
+    }
+
+    pub fn raised(self, floor: Option<Floor>) -> Self {
+        Self { floor, ..self }
     }
 
     pub fn at(&self) -> Timestamp {
@@ -101,7 +122,11 @@ impl Entry {
             What::Agreed => (Kind::Agreed, None, None),
         };
         let cause = found.and_then(|(place, _)| causes().nth(place.into()));
-        let arithmetic = self.arithmetic(version);
+        let floor = self.floor.map(|floor| match floor {
+            Floor::Schedule => "raised by the schedule".to_owned(),
+            Floor::Fallback => "raised by the fallback, as a metric is failing".to_owned(),
+        });
+        let arithmetic = self.arithmetic(version).into_iter().chain(floor).reduce(|all, next| all + "; " + &next);
         let reason = match (kind, cause) {
             (Kind::Resized, _) => "something other than the autoscaler set the count".into(),
             (Kind::Agreed, _) => "the cluster and loadline agree again".into(),

@@ -8,10 +8,10 @@ use std::{
 
 use futures::future::BoxFuture;
 use jiff::{SignedDuration, Timestamp};
-use loadline_engine::{Direction, History, MetricsApi, Selector, Snapshot, decide};
+use loadline_engine::{Direction, History, MetricsApi, Snapshot, decide_with};
 use tokio::time::{Instant, sleep, timeout_at};
 
-use super::{Observation, Observer};
+use super::{Observation, Observer, readings::Reader};
 use crate::index::{Hpa, Slot};
 
 /// Follows one autoscaler.
@@ -22,15 +22,17 @@ pub struct Follower {
     pub history: History,
     /// When the latest decision was due; `None` before the first.
     due: Option<Instant>,
-    /// The pods whose resource metrics the latest decision used.
-    measured: Option<Selector>,
+    /// The next samples of the pods that the latest decision measured, if their source can tell.
+    arrival: Option<BoxFuture<'static, ()>>,
+    /// Whether its decisions are carried out.
+    pub(crate) acts: bool,
     /// Whether it only takes one look, so that its end is no news to the sinks.
     pub(super) is_passing: bool,
 }
 
 impl Follower {
     pub(super) fn new(observer: Arc<Observer>, slot: Arc<Slot>) -> Self {
-        Self { observer, slot, history: History::default(), due: None, measured: None, is_passing: false }
+        Self { observer, slot, history: History::default(), due: None, arrival: None, acts: false, is_passing: false }
     }
 
     /// The autoscaler.
@@ -41,15 +43,15 @@ impl Follower {
     /// Waits until a decision is due: at once for a new or edited autoscaler, else when its pods' samples
     /// arrive or, where that can't be told, on its namespace's beat.
     pub async fn due(&mut self) {
-        let Observer { origin, options, usage, .. } = &*self.observer;
-        if let Some((pods, after)) = self.measured.as_ref().zip(self.due)
-            && let Some(arrival) = usage.arrival(&self.slot.hpa().namespace, pods, after)
-        {
+        if let Some(arrival) = &mut self.arrival {
             tokio::select! { () = arrival => {}, () = self.slot.woken() => {} }
-            self.due = Some(Instant::now());
+            (self.due, self.arrival) = (Some(Instant::now()), None);
             return;
         }
-        let beat = self.due.map(|due| next_beat(*origin, options.period, &self.slot.hpa().namespace, due));
+        let beat = self.due.map(|due| {
+            let hpa = self.slot.hpa();
+            next_beat(self.observer.origin, self.period(&hpa), &hpa.namespace, due)
+        });
         self.due = Some(match beat {
             Some(beat) if beat > Instant::now() => {
                 timeout_at(beat, self.slot.woken()).await.map_or(beat, |()| Instant::now())
@@ -68,7 +70,6 @@ impl Follower {
         // Boxed, so that an idle task does not carry its state.
         Box::pin(async move {
             let observer = &*self.observer;
-            let settings = &observer.options.settings;
             let due = self.due.unwrap_or_else(Instant::now);
             observer.index.settled(Some(&self.slot.hpa())).await;
             let hpa = self.slot.hpa();
@@ -76,9 +77,12 @@ impl Follower {
                 Box::pin(sleep(wait)).await;
             }
 
+            let (settings, options) = (hpa.settings(&observer.options.settings), hpa.options_in_force(self.acts));
             let target = observer.target(&hpa).await;
             let (selector, snapshot, samples) = match &target {
-                Ok(target) => observer.snapshot(&hpa, &target.scale, due).await,
+                Ok(target) => {
+                    Reader { observer, hpa: &hpa, settings: &settings, options }.snapshot(&target.scale, due).await
+                }
                 Err(error) => {
                     (None, Snapshot { scale: Err(error.clone()), pods: Vec::new(), readings: Vec::new() }, None)
                 }
@@ -86,24 +90,29 @@ impl Follower {
             if let Ok(scale) = &snapshot.scale
                 && self.history.recommendations.is_empty()
             {
-                self.history.unknown_until = unknown_until(&hpa, scale.replicas);
+                // The moves of an HPA that it gives way to still count against the policies when it takes over.
+                let rivals = observer.index.rival(&hpa).and_then(|rival| rival.status.last_scale_time);
+                let known = self.history.unknown_until.max(rivals.min(Some(Timestamp::now())));
+                self.history.unknown_until = unknown_until(&hpa, scale.replicas).max(known);
             }
             let uses_resources = hpa.spec.metrics.iter().any(|metric| metric.source.api() == MetricsApi::Resource);
-            self.measured = selector.clone().filter(|_| uses_resources);
-            let at = Timestamp::now();
-            let decision = decide(&hpa.spec, settings, &snapshot, &self.history, at);
-            self.history.record(&hpa.spec, settings, &decision, at);
-            let (target, delay) = (target.ok(), due.elapsed());
+            let measured = selector.as_ref().filter(|_| uses_resources && self.own_period(&hpa).is_none());
+            self.arrival = measured.and_then(|pods| observer.usage.arrival(&hpa.namespace, pods, due));
+
+            let (at, facts) = (Timestamp::now(), observer.facts(&hpa, options, &snapshot.pods));
+            let decision = decide_with(&hpa.spec, &settings, &snapshot, &self.history, at, options, &facts);
+            self.history.record(&hpa.spec, &settings, &decision, at);
             Observation {
                 hpa,
                 at,
-                delay,
-                target,
+                delay: due.elapsed(),
+                target: target.ok(),
                 selector,
                 snapshot,
+                facts,
                 samples,
                 decision,
-                in_force: false,
+                in_force: self.acts,
                 write_error: None,
             }
         })
@@ -112,6 +121,15 @@ impl Follower {
     /// Hands an observation to the sinks.
     pub fn publish(&self, observation: &Observation) {
         self.observer.sinks.iter().for_each(|sink| sink.observed(observation));
+    }
+
+    fn period(&self, hpa: &Hpa) -> Duration {
+        self.own_period(hpa).unwrap_or(self.observer.options.period)
+    }
+
+    /// An onlooker keeps its own pace.
+    fn own_period(&self, hpa: &Hpa) -> Option<Duration> {
+        hpa.options().sync_period.filter(|_| self.acts).map(|period| period.unsigned_abs())
     }
 
     /// A scale is written a moment after a beat, so its policy's period ends a moment after a later beat. Waiting for
@@ -123,7 +141,7 @@ impl Follower {
             self.history.scale_ups.iter().chain(&self.history.scale_downs).map(|event| now.duration_since(event.at));
         ages.flat_map(|age| policies().map(move |policy| SignedDuration::from_secs(policy.period_seconds.into()) - age))
             .filter_map(|left| Duration::try_from(left).ok())
-            .filter(|left| *left <= self.observer.options.period / 5)
+            .filter(|left| *left <= self.period(hpa) / 5)
             .max()
     }
 }

@@ -7,6 +7,7 @@
 //! Each autoscaler has a task of its own, so none waits for another. Those of one namespace are due at the same
 //! instant and share one read of its resource metrics; namespaces are spread over the period.
 
+mod facts;
 mod follower;
 mod readings;
 mod shadow;
@@ -18,14 +19,14 @@ use std::{sync::Arc, time::Duration};
 pub use follower::Follower;
 use jiff::Timestamp;
 use loadline_cluster::Discovery;
-use loadline_engine::{Decision, Report, Selector, Settings, Snapshot};
+use loadline_engine::{Decision, Facts, Report, Selector, Settings, Snapshot};
 pub use shadow::Rescale;
 pub use target::Target;
 use tokio::{task::JoinSet, time::Instant};
 pub use usage::{Samples, UsageSource};
 
 use crate::{
-    index::{Hpa, Index, Slot},
+    index::{Flavor, Hpa, Index, Slot},
     traffic::{Lane, Pace},
 };
 
@@ -60,6 +61,8 @@ pub struct Observation {
     pub selector: Option<Selector>,
     /// What the engine was given.
     pub snapshot: Snapshot,
+    /// What its options were told besides.
+    pub facts: Facts,
     /// The namespace's resource metrics, if they were needed and could be read.
     pub samples: Option<Arc<Samples>>,
     /// What the engine answered.
@@ -71,6 +74,11 @@ pub struct Observation {
 }
 
 impl Observation {
+    /// The options that the decision was made under.
+    pub fn options(&self) -> &loadline_engine::Options {
+        self.hpa.options_in_force(self.in_force)
+    }
+
     /// The decision in the stock controller's terms.
     pub fn report<'a>(&'a self, settings: &'a Settings) -> Report<'a> {
         let (hpa, write_error) = (&self.hpa, self.write_error.as_deref());
@@ -130,6 +138,11 @@ impl Observer {
         self.for_each(shadow::follow, std::future::pending()).await;
     }
 
+    /// The same for one kind.
+    pub(crate) async fn run_for(self: Arc<Self>, flavor: Flavor) {
+        self.for_each_of(&[flavor], shadow::follow, std::future::pending()).await;
+    }
+
     /// One look at an autoscaler, out of turn and with no history, of which no sink is told.
     pub async fn glance(self: Arc<Self>, hpa: &Hpa) -> Observation {
         let mut follower = Follower::new(self, Slot::new(hpa.clone()));
@@ -142,17 +155,26 @@ impl Observer {
     where
         F: Future<Output = ()> + Send + 'static,
     {
+        self.for_each_of(&Flavor::ALL, task, stop).await;
+    }
+
+    pub(crate) async fn for_each_of<F: Future<Output = ()> + Send + 'static>(
+        self: Arc<Self>,
+        flavors: &[Flavor],
+        task: impl Fn(Follower) -> F,
+        stop: impl Future<Output = ()>,
+    ) {
         let mut stop = std::pin::pin!(stop);
         let mut slots = self.index.subscribe();
         let mut tasks = JoinSet::new();
         loop {
             tokio::select! {
-                Some(slot) = slots.recv() => {
+                Some(slot) = slots.recv() => if flavors.contains(&slot.hpa().flavor) {
                     let task = Box::pin(task(Follower::new(self.clone(), slot.clone())));
                     tasks.spawn(async move {
                         tokio::select! { biased; () = slot.closed() => {}, () = task => {} }
                     });
-                }
+                },
                 Some(_) = tasks.join_next() => {}
                 () = &mut stop => break,
             }

@@ -6,7 +6,7 @@ use futures::future::{OptionFuture, join, join_all};
 use jiff::{SignedDuration, Timestamp};
 use loadline_cluster::Scale;
 use loadline_engine::{
-    Failure, Member, MetricsApi, PodUsage, Reading, Sample, Selector, SelectorFault, Snapshot, Source,
+    Failure, Member, MetricsApi, Options, PodUsage, Reading, Sample, Selector, SelectorFault, Settings, Snapshot, Source,
 };
 use loadline_evidence::{MetricValue, PodSelector, read};
 use tokio::time::Instant;
@@ -17,20 +17,28 @@ use crate::index::Hpa;
 /// The namespace's samples, if they were needed and could be read.
 type Usage = Option<Arc<Samples>>;
 
-impl Observer {
-    pub(super) async fn snapshot(&self, hpa: &Hpa, scale: &Scale, due: Instant) -> (Option<Selector>, Snapshot, Usage) {
-        let bounds = hpa.spec.min_replicas..=hpa.spec.max_replicas;
+/// Reads for one decision.
+pub(super) struct Reader<'a> {
+    pub observer: &'a Observer,
+    pub hpa: &'a Hpa,
+    pub settings: &'a Settings,
+    pub options: &'a Options,
+}
+
+impl Reader<'_> {
+    pub async fn snapshot(&self, scale: &Scale, due: Instant) -> (Option<Selector>, Snapshot, Usage) {
+        let bounds = self.hpa.spec.min_replicas..=self.hpa.spec.max_replicas;
         let reads_metrics = bounds.contains(&scale.replicas);
         let (selector, selector_fault) = match PodSelector::parse(&scale.selector) {
             PodSelector::Known(selector) => {
-                let fault = reads_metrics.then(|| self.ambiguity(hpa, &selector)).flatten();
+                let fault = reads_metrics.then(|| self.ambiguity(&selector)).flatten();
                 (Some(selector), fault)
             }
             PodSelector::Unparsable(error) => (None, Some(SelectorFault::Unparsable { error })),
             PodSelector::Missing | PodSelector::Unobserved => (None, Some(SelectorFault::Missing)),
         };
         let (pods, readings, usage) = match &selector {
-            Some(selector) if reads_metrics => self.read(hpa, selector, due).await,
+            Some(selector) if reads_metrics => self.read(selector, due).await,
             _ => Default::default(),
         };
         let scale =
@@ -38,24 +46,30 @@ impl Observer {
         (selector, Snapshot { scale: Ok(scale), pods, readings }, usage)
     }
 
-    fn ambiguity(&self, hpa: &Hpa, selector: &Selector) -> Option<SelectorFault> {
-        let sharers = self.index.claim(hpa, selector);
+    fn ambiguity(&self, selector: &Selector) -> Option<SelectorFault> {
+        let (hpa, index) = (self.hpa, &self.observer.index);
+        if self.options.dry_run {
+            index.release(hpa);
+            return None;
+        }
+        let sharers = index.claim(hpa, selector);
         (sharers.len() > 1).then(|| SelectorFault::Ambiguous {
             selector: selector.to_string(),
             autoscalers: sharers.iter().map(|name| format!("{}/{name}", hpa.namespace)).collect(),
         })
     }
 
-    async fn read(&self, hpa: &Hpa, selector: &Selector, due: Instant) -> (Vec<Member>, Vec<Reading>, Usage) {
+    async fn read(&self, selector: &Selector, due: Instant) -> (Vec<Member>, Vec<Reading>, Usage) {
+        let Self { observer, hpa, .. } = *self;
         let sources = || hpa.spec.metrics.iter().map(|metric| &metric.source);
         let needs_usage = sources().any(|source| source.api() == MetricsApi::Resource);
-        let usage = OptionFuture::from(needs_usage.then(|| self.usage.read(&hpa.namespace, selector, due)));
+        let usage = OptionFuture::from(needs_usage.then(|| observer.usage.read(&hpa.namespace, selector, due)));
         let others = sources().filter(|source| source.api() != MetricsApi::Resource);
-        let (usage, values) = join(usage, join_all(others.map(|source| self.values(hpa, selector, source)))).await;
+        let (usage, values) = join(usage, join_all(others.map(|source| self.values(selector, source)))).await;
 
         // Pods are looked up last, so that they are no older than their samples.
-        self.index.settled(Some(hpa)).await;
-        let pods = match self.index.pods(&hpa.namespace, selector) {
+        observer.index.settled(Some(hpa)).await;
+        let pods = match observer.index.pods(&hpa.namespace, selector) {
             Ok(pods) => pods,
             Err(error) => return (Vec::new(), sources().map(|_| Reading::from_error(&error)).collect(), None),
         };
@@ -71,17 +85,18 @@ impl Observer {
         (pods, readings, usage.and_then(Result::ok))
     }
 
-    async fn values(&self, hpa: &Hpa, pods: &Selector, source: &Source) -> Result<Vec<MetricValue>, Failure> {
-        let (discovery, namespace) = (&self.discovery, hpa.namespace.as_str());
+    async fn values(&self, pods: &Selector, source: &Source) -> Result<Vec<MetricValue>, Failure> {
+        let Observer { discovery, custom_reads, external_reads, .. } = self.observer;
+        let namespace = self.hpa.namespace.as_str();
         let list = match source {
             Source::Pods { metric } => {
-                self.custom_reads.run(namespace, || discovery.pods_metric(namespace, pods, metric)).await
+                custom_reads.run(namespace, || discovery.pods_metric(namespace, pods, metric)).await
             }
             Source::Object { object, metric } => {
-                self.custom_reads.run(namespace, || discovery.object_metric(namespace, object, metric)).await
+                custom_reads.run(namespace, || discovery.object_metric(namespace, object, metric)).await
             }
             Source::External { metric } => {
-                self.external_reads.run(namespace, || discovery.client().external_metric(namespace, metric)).await
+                external_reads.run(namespace, || discovery.client().external_metric(namespace, metric)).await
             }
             Source::Resource { .. } | Source::ContainerResource { .. } => return Err(Failure::NothingReturned),
         };
@@ -92,7 +107,7 @@ impl Observer {
     }
 
     fn values_reading(&self, source: &Source, pods: &[Member], values: &[MetricValue]) -> Reading {
-        let (settings, now) = (&self.options.settings, Timestamp::now());
+        let (settings, now) = (self.settings, Timestamp::now());
         let time = |value: &MetricValue| value.timestamp.unwrap_or_default();
         if !source.is_per_pod() {
             let series: Vec<_> = values.iter().map(|value| (value.value, time(value))).collect();
@@ -124,7 +139,7 @@ impl Observer {
             Ok(samples) => samples,
             Err(error) => return Reading::from_error(error),
         };
-        let (settings, now) = (&self.options.settings, Timestamp::now());
+        let (settings, now) = (self.settings, Timestamp::now());
         // Old metrics servers leave a sample's labels out, so listed pods are looked up by name as well.
         let by_name = pods.iter().filter_map(|member| samples.get(&member.pod.name));
         let selected =
@@ -134,6 +149,6 @@ impl Observer {
         if fresh.is_empty() && !stale.is_empty() {
             return Reading::Failed(Failure::Stale);
         }
-        Reading::from_usage(source, pods, &fresh, settings)
+        self.options.reading(source, pods, &fresh, settings)
     }
 }

@@ -33,7 +33,8 @@ pub(super) async fn follow(mut follower: Follower) {
                 // The other controller's moves use up the policies, as our own would.
                 if let Some(Rescale { from, to }) = rescale {
                     let made = Decision { current: from, desired: to, steps: Vec::new() };
-                    follower.history.record_scale(&hpa.spec, &observer.options.settings, &made, Timestamp::now());
+                    let settings = hpa.settings(&observer.options.settings);
+                    follower.history.record_scale(&hpa.spec, &settings, &made, Timestamp::now());
                 }
                 observer.sinks.iter().for_each(|sink| sink.reported(&hpa, rescale));
             }

@@ -1,0 +1,64 @@
+//! The two kinds of autoscaler.
+
+use loadline_cluster::Resource;
+
+/// A kind of autoscaler. Both have the same spec and status.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Flavor {
+    /// Kubernetes' HorizontalPodAutoscaler.
+    Hpa,
+    /// loadline's Autoscaler, which the stock controller leaves alone.
+    Autoscaler,
+}
+
+impl Flavor {
+    /// Both.
+    pub const ALL: [Self; 2] = [Self::Hpa, Self::Autoscaler];
+
+    /// As objects spell it.
+    pub fn kind(self) -> &'static str {
+        match self {
+            Self::Hpa => "HorizontalPodAutoscaler",
+            Self::Autoscaler => "Autoscaler",
+        }
+    }
+}
+
+/// Where Autoscalers are served, once their definition is installed.
+pub fn autoscalers() -> Resource {
+    Resource {
+        group: "loadline.dev".into(),
+        version: "v1alpha1".into(),
+        kind: Flavor::Autoscaler.kind().into(),
+        plural: "autoscalers".into(),
+        namespaced: true,
+        scale: None,
+    }
+}
+
+/// One of something for each kind.
+#[derive(Debug, Default)]
+pub(crate) struct ByFlavor<T> {
+    pub hpas: T,
+    pub autoscalers: T,
+}
+
+impl<T> std::ops::Index<Flavor> for ByFlavor<T> {
+    type Output = T;
+
+    fn index(&self, flavor: Flavor) -> &T {
+        match flavor {
+            Flavor::Hpa => &self.hpas,
+            Flavor::Autoscaler => &self.autoscalers,
+        }
+    }
+}
+
+impl<T> std::ops::IndexMut<Flavor> for ByFlavor<T> {
+    fn index_mut(&mut self, flavor: Flavor) -> &mut T {
+        match flavor {
+            Flavor::Hpa => &mut self.hpas,
+            Flavor::Autoscaler => &mut self.autoscalers,
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! What the index holds, as the records that the rules of `explain` read.
+
+use loadline_cluster::Scale;
+use loadline_engine::{Reference, Status};
+use loadline_evidence::{Autoscaler, Form, Meta, Origin, PodSelector, Seen, Workload, scrub};
+
+use crate::index::Hpa;
+
+pub(crate) fn origin() -> Origin {
+    Origin { source: "cluster".into(), form: Form::Live, ..Origin::default() }
+}
+
+pub(crate) fn meta(namespace: &str, name: &str) -> Meta {
+    Meta { namespace: namespace.into(), name: name.into(), origin: origin(), ..Meta::default() }
+}
+
+pub(crate) fn autoscaler(hpa: &Hpa, mut status: Status) -> Autoscaler {
+    status.conditions.iter_mut().for_each(|condition| condition.message = scrub(&condition.message));
+    let owner = |name: &str| Reference { kind: "ScaledObject".into(), name: name.into(), ..Reference::default() };
+    Autoscaler {
+        meta: Meta {
+            annotations: hpa.annotations.clone(),
+            owner: hpa.scaled_object.as_deref().map(owner),
+            created: hpa.created,
+            ..meta(&hpa.namespace, &hpa.name)
+        },
+        api_version: hpa.resource.api_version().into(),
+        spec: (*hpa.spec).clone(),
+        status,
+        seen: Seen::OBJECT,
+        ..Autoscaler::default()
+    }
+}
+
+pub(crate) fn workload(hpa: &Hpa, scale: &Scale) -> Workload {
+    let target = &hpa.spec.scale_target_ref;
+    Workload {
+        meta: meta(&hpa.namespace, &target.name),
+        api_version: target.api_version.clone(),
+        kind: target.kind.clone(),
+        replicas: Some(scale.replicas),
+        status_replicas: Some(scale.status_replicas),
+        selector: PodSelector::parse(&scale.selector),
+        ..Workload::default()
+    }
+}
