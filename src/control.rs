@@ -17,7 +17,9 @@ use crate::{
 };
 
 const EXAMPLES: &str = "Examples:
-  # Every HPA, once the stock controller is off
+  # Autoscalers only, beside the stock controller
+  loadline control --manage autoscalers
+  # Every HPA too, once the stock controller is off
   loadline control
   # Some namespaces, with a decision every 5 seconds
   loadline control -n shop,mail --sync-period 5s";

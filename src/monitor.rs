@@ -68,7 +68,8 @@ impl Args {
         self.service.run(async {
             let mut shutdown = std::pin::pin!(service::shutdown()?);
             let server = Server::bind(self.listen).await?;
-            let start = async { self.observe.observer(&self.connect.connect().await?, &Flavor::ALL, self.interval).await };
+            let start =
+                async { self.observe.observer(&self.connect.connect().await?, &Flavor::ALL, self.interval).await };
             let observer = tokio::select! {
                 started = start => started?,
                 () = &mut shutdown => return Ok(()),

@@ -7,7 +7,8 @@ use loadline_engine::{
     Failure, Labels, MetricsApi, Name, PodUsage, Quantity, Reading, Reference, Selector, SelectorFault, Status,
 };
 use loadline_evidence::{
-    ApiService, Autoscaler, Channel, Evidence, Listing, Message, Meta, MetricValue, Pod, Reply, RescaleReason, Scope, Signal, Subject, Usage, UsageError, When, Workload, scrub,
+    ApiService, Autoscaler, Channel, Evidence, Listing, Message, Meta, MetricValue, Pod, Reply, RescaleReason, Scope,
+    Signal, Subject, Usage, UsageError, When, Workload, scrub,
 };
 
 use super::{journal::Journal, record::Record, status, timeline::What};
@@ -34,7 +35,9 @@ impl Sources<'_> {
         let now = self.observation.map_or_else(Timestamp::now, |observation| observation.at);
         // Our own status is still on its way to the server.
         let status = match self.observation.filter(|observation| observation.in_force) {
-            Some(observation) => observation.report(&self.hpa.settings(&self.journal.settings)).status(&self.hpa.status, now),
+            Some(observation) => {
+                observation.report(&self.hpa.settings(&self.journal.settings)).status(&self.hpa.status, now)
+            }
             None => self.hpa.status.clone(),
         };
         let mut evidence = Evidence {

@@ -45,7 +45,9 @@ impl Monitor {
             }
             [""] => self.overview(query, Format::Html),
             ["api", "v1", "hpas"] => self.overview(query, Format::Json),
-            [kind @ ("hpas" | "autoscalers"), namespace, name] => self.detail(kind, namespace, name, Format::Html).await,
+            [kind @ ("hpas" | "autoscalers"), namespace, name] => {
+                self.detail(kind, namespace, name, Format::Html).await
+            }
             ["api", "v1", kind @ ("hpas" | "autoscalers"), namespace, name] => {
                 self.detail(kind, namespace, name, Format::Json).await
             }

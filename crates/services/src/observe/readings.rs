@@ -6,7 +6,8 @@ use futures::future::{OptionFuture, join, join_all};
 use jiff::{SignedDuration, Timestamp};
 use loadline_cluster::Scale;
 use loadline_engine::{
-    Failure, Member, MetricsApi, Options, PodUsage, Reading, Sample, Selector, SelectorFault, Settings, Snapshot, Source,
+    Failure, Member, MetricsApi, Options, PodUsage, Reading, Sample, Selector, SelectorFault, Settings, Snapshot,
+    Source,
 };
 use loadline_evidence::{MetricValue, PodSelector, read};
 use tokio::time::Instant;

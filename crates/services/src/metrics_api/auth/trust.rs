@@ -4,6 +4,7 @@ use std::{
     collections::HashSet,
     path::PathBuf,
     sync::{Arc, PoisonError, RwLock},
+    time::Duration,
 };
 
 use http::HeaderMap;
@@ -15,7 +16,11 @@ use rustls::{
     server::{WebPkiClientVerifier, danger::ClientCertVerifier},
 };
 
-use super::{User, subject};
+use super::{
+    User,
+    cache::{Cache, Key},
+    subject,
+};
 use crate::{
     http::Health,
     metrics_api::{
@@ -27,6 +32,8 @@ use crate::{
 };
 
 const CONFIG_MAP: &str = "extension-apiserver-authentication";
+/// How long a certificate may outlive its expiry.
+const VERIFIED_FOR: Duration = Duration::from_secs(2);
 
 /// Whose certificates count. What is not given here comes from the cluster.
 #[derive(Clone, Debug)]
@@ -51,7 +58,11 @@ pub struct ProxyOptions {
     pub extra_header_prefixes: Vec<String>,
 }
 
-struct Authority(Arc<dyn ClientCertVerifier>);
+struct Authority {
+    verifier: Arc<dyn ClientCertVerifier>,
+    /// The front proxy shows the same chain with every request, and a signature costs more than the answer.
+    verified: Cache<()>,
+}
 
 #[derive(Default)]
 struct Published {
@@ -137,11 +148,20 @@ impl Mirror for Arc<Trust> {
 impl Authority {
     fn new(pem: &[u8]) -> Result<Self, String> {
         let builder = WebPkiClientVerifier::builder_with_provider(pki::roots(pem)?.into(), PROVIDER.clone());
-        builder.build().map(Self).map_err(|error| error.to_string())
+        Ok(Self { verifier: builder.build().map_err(|error| error.to_string())?, verified: Cache::default() })
     }
 
     fn vouches_for(&self, chain: &[CertificateDer]) -> bool {
-        chain.split_first().is_some_and(|(leaf, rest)| self.0.verify_client_cert(leaf, rest, UnixTime::now()).is_ok())
+        let Some((leaf, rest)) = chain.split_first() else { return false };
+        // Only whoever holds the leaf's key can show it, and the rest of the chain merely proves what is known by now.
+        let key = Key::of(leaf);
+        if self.verified.get(key).is_none() {
+            if self.verifier.verify_client_cert(leaf, rest, UnixTime::now()).is_err() {
+                return false;
+            }
+            self.verified.put(key, (), VERIFIED_FOR);
+        }
+        true
     }
 }
 
