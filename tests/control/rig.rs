@@ -70,6 +70,26 @@ impl Cluster {
         });
     }
 
+    /// Every count that a workload has had.
+    pub fn replica_history(&self, workload: &Workload) -> Vec<i64> {
+        let path = workload.path();
+        let (collection, _) = path.rsplit_once('/').unwrap();
+        let start = self.get(format!("/api/v1/namespaces/{}", namespace(workload)).as_str());
+        let watch = format!(
+            "{collection}?watch=true&timeoutSeconds=1&resourceVersion={}",
+            text(&start["metadata"]["resourceVersion"])
+        );
+        let now = self.get(workload)["metadata"]["resourceVersion"].take();
+        eventually("the whole past", || {
+            let body = self.request("GET", watch.as_str(), None).ok()?.text;
+            let states: Vec<Value> =
+                body.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()["object"].take()).collect();
+            let mut counts: Vec<_> = states.iter().map(|state| state["spec"]["replicas"].as_i64().unwrap()).collect();
+            counts.dedup();
+            (states.last()?["metadata"]["resourceVersion"] == now).then_some(counts)
+        })
+    }
+
     /// Waits for a condition with this reason, and returns its message.
     #[track_caller]
     pub fn await_reason(&self, hpa: &Value, reason: &str) -> String {

@@ -105,7 +105,7 @@ fn play_all(version: &str, is_stock: bool) -> Vec<(Script, Record)> {
     let records = for_each(&scripts, |script| {
         let statuses = rests.iter().enumerate().map(|(step, statuses)| format!("{step}: {}", statuses[script.name()]));
         let lines = statuses.chain(events(cluster, &script.workload)).collect();
-        Record { replicas: replica_history(cluster, &script.workload), lines }
+        Record { replicas: cluster.replica_history(&script.workload), lines }
     });
     scripts.into_iter().zip(records).collect()
 }
@@ -163,23 +163,4 @@ fn events(cluster: &Cluster, workload: &Workload) -> BTreeSet<String> {
         .map(describe)
         .filter(|line| !line.contains(OVERLOAD))
         .collect()
-}
-
-fn replica_history(cluster: &Cluster, workload: &Workload) -> Vec<i64> {
-    let path = workload.path();
-    let (collection, _) = path.rsplit_once('/').unwrap();
-    let start = cluster.get(format!("/api/v1/namespaces/{}", namespace(workload)).as_str());
-    let watch = format!(
-        "{collection}?watch=true&timeoutSeconds=1&resourceVersion={}",
-        text(&start["metadata"]["resourceVersion"])
-    );
-    let now = cluster.get(workload)["metadata"]["resourceVersion"].take();
-    eventually("the whole past", || {
-        let body = cluster.request("GET", watch.as_str(), None).ok()?.text;
-        let states: Vec<Value> =
-            body.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()["object"].take()).collect();
-        let mut counts: Vec<_> = states.iter().map(|state| state["spec"]["replicas"].as_i64().unwrap()).collect();
-        counts.dedup();
-        (states.last()?["metadata"]["resourceVersion"] == now).then_some(counts)
-    })
 }
