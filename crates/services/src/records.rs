@@ -2,7 +2,7 @@
 
 use loadline_cluster::Scale;
 use loadline_engine::{Reference, Status};
-use loadline_evidence::{Autoscaler, Form, Meta, Origin, PodSelector, Seen, Workload, scrub};
+use loadline_evidence::{Autoscaler, Form, Meta, Origin, PodSelector, Runner, Seen, Workload, scrub};
 
 use crate::index::Hpa;
 
@@ -14,8 +14,9 @@ pub(crate) fn meta(namespace: &str, name: &str) -> Meta {
     Meta { namespace: namespace.into(), name: name.into(), origin: origin(), ..Meta::default() }
 }
 
-pub(crate) fn autoscaler(hpa: &Hpa, mut status: Status) -> Autoscaler {
+pub(crate) fn autoscaler(hpa: &Hpa, mut status: Status, is_ours: bool) -> Autoscaler {
     status.conditions.iter_mut().for_each(|condition| condition.message = scrub(&condition.message));
+    let runner = if is_ours { Some(Runner::Loadline) } else { hpa.status_write.runner() };
     let owner = |name: &str| Reference { kind: "ScaledObject".into(), name: name.into(), ..Reference::default() };
     Autoscaler {
         meta: Meta {
@@ -27,6 +28,7 @@ pub(crate) fn autoscaler(hpa: &Hpa, mut status: Status) -> Autoscaler {
         api_version: hpa.resource.api_version().into(),
         spec: (*hpa.spec).clone(),
         status,
+        status_writer: runner.filter(|_| !hpa.options().is_empty()),
         seen: Seen::OBJECT,
         ..Autoscaler::default()
     }

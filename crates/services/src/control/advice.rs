@@ -77,7 +77,7 @@ fn of_our_own(observation: &Observation, events: &[Event]) -> Option<(&'static s
 fn diagnose(observation: &Observation, settings: &Settings, status: &Status, events: &[Event]) -> Option<Finding> {
     let hpa = &observation.hpa;
     let signal = |event: &Event| {
-        let subject = Subject::new(Subject::AUTOSCALER, &hpa.namespace, &hpa.name);
+        let subject = Subject::new(hpa.flavor.kind(), &hpa.namespace, &hpa.name);
         let quote = origin().say(&event.message);
         Signal::new(Channel::Probe, Some(subject), &event.reason, quote)
     };
@@ -88,7 +88,7 @@ fn diagnose(observation: &Observation, settings: &Settings, status: &Status, eve
     };
     let evidence = Evidence {
         collected_at: Some(observation.at),
-        autoscalers: vec![autoscaler(hpa, status.clone())],
+        autoscalers: vec![autoscaler(hpa, status.clone(), true)],
         pods: observation.snapshot.pods.iter().map(|member| pod(&member.pod)).collect(),
         signals: events.iter().filter(|event| event.warning).map(signal).collect(),
         ..Evidence::default()

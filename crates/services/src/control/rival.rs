@@ -4,6 +4,7 @@ use std::{collections::VecDeque, time::Duration};
 
 use jiff::{SignedDuration, Timestamp};
 use loadline_engine::Name;
+use loadline_evidence::Runner;
 use tokio::time::{Instant, sleep};
 use tracing::info;
 
@@ -24,8 +25,6 @@ pub(super) fn advice(flavor: Flavor) -> &'static str {
     }
 }
 
-/// The field manager that the server derives from its user agent.
-const STOCK: &str = "kube-controller-manager";
 /// A little over the stock controller's default period.
 const STOCK_PERIOD: Duration = Duration::from_secs(17);
 /// How long the last writes of the leader before us may take to show.
@@ -49,13 +48,17 @@ impl Rival {
 
 /// If the stock controller wrote a moment ago, waits out its period to see whether it is still there.
 pub(super) async fn find_active(index: &Index) -> Option<Rival> {
-    let by_stock =
-        |hpa: &Hpa| hpa.status_write.author.clone().filter(|(manager, _)| manager == STOCK).map(|(_, at)| at);
+    let by_stock = |Hpa { status_write: write, .. }: &Hpa| {
+        write.author.as_ref().filter(|_| write.runner() == Some(Runner::Stock)).map(|(_, at)| *at)
+    };
     let latest = || index.hpas().into_iter().filter_map(|hpa| Some((by_stock(&hpa)?, hpa))).max_by_key(|(at, _)| *at);
     let (written, _) = latest()?;
     let age = Duration::try_from(Timestamp::now().duration_since(written)).unwrap_or_default();
     let wait = STOCK_PERIOD.checked_sub(age)?;
-    info!(seconds = wait.as_secs(), "{STOCK} wrote HPA status a moment ago; waiting to see that it has stopped");
+    info!(
+        seconds = wait.as_secs(),
+        "kube-controller-manager wrote HPA status a moment ago; waiting to see that it has stopped"
+    );
     let start = Instant::now();
     while start.elapsed() < wait {
         sleep(Duration::from_millis(250)).await;
@@ -110,7 +113,7 @@ impl Ledger {
             return Writer::Us;
         }
         let manager = write.author.as_ref().map(|(manager, _)| manager.as_str());
-        let like_us = manager.is_none_or(|manager| manager == StatusWrite::US);
+        let like_us = manager.is_none() || write.runner() == Some(Runner::Loadline);
         if like_us && self.doubtful > 0 {
             self.doubtful -= 1;
             return Writer::Passing;
@@ -127,7 +130,8 @@ impl Ledger {
 mod tests {
     use super::*;
 
-    const US: &str = StatusWrite::US;
+    const US: &str = "loadline";
+    const STOCK: &str = "kube-controller-manager";
 
     #[test]
     fn only_a_write_that_nothing_else_explains_is_a_rivals() {

@@ -1,6 +1,7 @@
 //! The two kinds of autoscaler.
 
 use loadline_cluster::Resource;
+use loadline_evidence::{Autoscaler, Subject};
 
 /// A kind of autoscaler. Both have the same spec and status.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -18,8 +19,8 @@ impl Flavor {
     /// As objects spell it.
     pub fn kind(self) -> &'static str {
         match self {
-            Self::Hpa => "HorizontalPodAutoscaler",
-            Self::Autoscaler => "Autoscaler",
+            Self::Hpa => Subject::AUTOSCALER,
+            Self::Autoscaler => Autoscaler::KIND,
         }
     }
 }
@@ -27,9 +28,9 @@ impl Flavor {
 /// Where Autoscalers are served, once their definition is installed.
 pub fn autoscalers() -> Resource {
     Resource {
-        group: "loadline.dev".into(),
+        group: Autoscaler::GROUP.into(),
         version: "v1alpha1".into(),
-        kind: Flavor::Autoscaler.kind().into(),
+        kind: Autoscaler::KIND.into(),
         plural: "autoscalers".into(),
         namespaced: true,
         scale: None,

@@ -13,7 +13,7 @@ use loadline_cluster::{Path, Resource};
 use loadline_engine::{
     Labels, Metric, MetricId, Name, Options, Settings, Source, Spec, Status, Target, TargetKind, Values,
 };
-use loadline_evidence::read;
+use loadline_evidence::{Runner, read};
 use loadline_yaml::{Node, Value};
 use tokio::sync::Notify;
 
@@ -61,15 +61,18 @@ pub struct StatusWrite {
 }
 
 impl StatusWrite {
-    /// The field manager that the server derives from our user agent.
-    pub(crate) const US: &str = "loadline";
+    /// The controller that made it, if one is known to have.
+    pub fn runner(&self) -> Option<Runner> {
+        Runner::of_manager(&self.author.as_ref()?.0)
+    }
 }
 
 impl Hpa {
     pub(super) fn read(flavor: Flavor, resource: &Arc<Resource>, object: &Node) -> Self {
         let read = read::autoscaler(&resource.api_version(), object, &read::Source::cluster());
         let scaled_object = read.keda_owner().map(Into::into);
-        let extras = Extras { options: Options::parse(read.meta.annotations.iter()), spec_fault: None };
+        let spec_fault = (flavor == Flavor::Autoscaler).then(|| read.spec_fault()).flatten();
+        let extras = Extras { options: read.options(), spec_fault };
         let mut spec = read.spec;
         // A metric of a type from the future must fail, since leaving it out could scale down.
         let listed = object.find("spec.metrics").map_or(0, |metrics| metrics.items().len());
@@ -118,8 +121,9 @@ impl Hpa {
 
     /// The options that count: none for an HPA that is left to the stock controller.
     pub fn options_in_force(&self, is_ours: bool) -> &Options {
-        let was_ours = || self.status_write.author.as_ref().is_some_and(|(manager, _)| manager == StatusWrite::US);
-        if is_ours || self.flavor == Flavor::Autoscaler || was_ours() { self.options() } else { Options::none() }
+        let obeys =
+            is_ours || self.flavor == Flavor::Autoscaler || self.status_write.runner() == Some(Runner::Loadline);
+        if obeys { self.options() } else { Options::none() }
     }
 
     /// Why an Autoscaler's spec would be refused in an HPA.

@@ -56,7 +56,7 @@ impl Sources<'_> {
             self.add_readings(&mut evidence, observation, &status);
             self.add_rivals(&mut evidence, observation);
         }
-        evidence.autoscalers.push(autoscaler(self.hpa, status));
+        evidence.autoscalers.push(autoscaler(self.hpa, status, self.observation.is_some_and(|it| it.in_force)));
         evidence
     }
 
@@ -146,7 +146,9 @@ impl Sources<'_> {
             if !evidence.workloads.iter().any(|known| known.kind == target.kind && known.meta.name == target.name) {
                 evidence.workloads.extend(index.scale(&rival.namespace, target).map(|scale| workload(&rival, &scale)));
             }
-            evidence.autoscalers.push(Autoscaler { bystander: true, ..autoscaler(&rival, rival.status.clone()) });
+            evidence
+                .autoscalers
+                .push(Autoscaler { bystander: true, ..autoscaler(&rival, rival.status.clone(), false) });
         }
     }
 
@@ -164,7 +166,7 @@ impl Sources<'_> {
             };
             Some(Signal {
                 channel: Channel::Event,
-                subject: Some(Subject::new(Subject::AUTOSCALER, &self.hpa.namespace, &self.hpa.name)),
+                subject: Some(Subject::new(self.hpa.flavor.kind(), &self.hpa.namespace, &self.hpa.name)),
                 reason: "SuccessfulRescale".into(),
                 messages: vec![Message::Rescaled { size: to, reason }],
                 quote: origin().say(format!("rescaled from {from} to {to} at {}", entry.at())),
