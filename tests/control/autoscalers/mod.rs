@@ -71,7 +71,7 @@ fn annotate(cluster: &Cluster, autoscaler: &Value, name: &str, value: impl Into<
 }
 
 #[test]
-fn on_1_17_it_is_picked_up_once_installed_and_has_tolerances_and_scaling_to_zero() {
+fn on_1_17_it_is_picked_up_once_installed_and_has_tolerances_scaling_to_zero_and_validation() {
     let Some(cluster) = Cluster::start(ControlPlane::builder("1.17")) else { return };
     let web = cluster.web("old", 4);
     let mut alone = crate::rig::loadline_control();
@@ -92,4 +92,10 @@ fn on_1_17_it_is_picked_up_once_installed_and_has_tolerances_and_scaling_to_zero
         cluster.set_queue(&web, count);
         cluster.await_replicas(&web, count);
     }
+
+    // This server can't compare two fields of a custom resource.
+    let api = cluster.launch(Workload::deployment("old", "api").replicas(5));
+    let invalid = cluster.create(autoscaler(Hpa::of(&api).cpu(50).bounds(4, 2)));
+    assert!(cluster.await_reason(&invalid, "InvalidSpec").contains("maxReplicas"));
+    assert_eq!(cluster.replicas(&api), 5);
 }

@@ -98,20 +98,6 @@ fn a_fallback_counts_from_the_first_failure_across_a_restart() {
 }
 
 #[test]
-fn a_spec_that_an_hpa_could_not_have_scales_nothing_and_says_why() {
-    let Some(cluster) = MANAGED.get() else { return };
-    let web = cluster.web("invalid", 5);
-    let _control = cluster.beside("invalid");
-    let spec = autoscaler(Hpa::of(&web).cpu(50).bounds(4, 2));
-    // Newer servers refuse it themselves.
-    match cluster.request("POST", "/apis/loadline.dev/v1alpha1/namespaces/invalid/autoscalers", Some(&spec)).unwrap() {
-        reply if reply.status == 422 => assert!(reply.text.contains("maxReplicas"), "{}", reply.text),
-        _ => assert!(cluster.await_reason(&spec, "InvalidSpec").contains("maxReplicas")),
-    }
-    assert_eq!(cluster.replicas(&web), 5);
-}
-
-#[test]
 fn options_work_on_an_hpa_that_it_runs() {
     let Some((cluster, _)) = SHARED.get() else { return };
     let containers = [Container::new("app").cpu("100m"), Container::new("proxy")];
