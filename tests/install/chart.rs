@@ -50,6 +50,16 @@ fn control_may_write_to_hpas_only_when_told_to_manage_them() {
 }
 
 #[test]
+fn the_crd_comes_unchanged_and_only_when_autoscalers_are_managed() {
+    let Some(helm) = Helm::find() else { return };
+    let crd = |values| of_kind(&objects(&helm, values), "CustomResourceDefinition").next().cloned();
+    let own = loadline_yaml::parse(&printed(isolated(PROGRAM).arg("crd"))).next().unwrap().unwrap().to_json();
+    assert_eq!(crd("control.enabled=true").unwrap()["spec"], own["spec"]);
+    assert_eq!(crd("control.enabled=true,control.manage={hpas}"), None);
+    assert_eq!(crd("control.enabled=true,control.installCRD=false"), None);
+}
+
+#[test]
 fn a_choice_of_namespaces_gives_no_rights_outside_them() {
     let Some(helm) = Helm::find() else { return };
     let objects = objects(&helm, "control.enabled=true,control.namespaces={kube-system},monitor.namespaces={a,b}");

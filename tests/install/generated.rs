@@ -95,6 +95,12 @@ fn the_plain_manifests_are_what_the_chart_renders() {
 }
 
 #[test]
+fn the_charts_crd_is_the_programs() {
+    let notice = "# Generated from `loadline crd` by `scripts/generate-deploy`.\n";
+    assert_current("chart/files/crd.yaml", &(notice.to_owned() + &printed(isolated(PROGRAM).arg("crd"))));
+}
+
+#[test]
 fn the_alerts_and_the_dashboard_are_the_charts() {
     let of_chart = |file| fs::read_to_string(path("deploy/chart/files").join(file)).unwrap();
     assert_current("monitoring/alerts.yaml", &(NOTICE.to_owned() + &of_chart("alerts.yaml")));
