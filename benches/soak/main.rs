@@ -104,7 +104,7 @@ fn settle(fleet: &mut Fleet, services: &Services, period: Duration) -> Result<()
         fleet.follow();
         let outcome = fleet.settled_counts().and_then(|counts| services.agree_with(&counts));
         if outcome.is_ok() || Instant::now() > deadline {
-            return outcome;
+            return outcome.inspect_err(|stall| eprintln!("not settled: {stall}"));
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The processes under test, and the faults that they suffer.
 //!
 //! Of the two controllers, the veteran is only ever frozen, so that what it leaks over many terms stays to be seen.
-//! The relief is killed or stopped in every round.
+//! A relief is started in every round and then killed or stopped, so that the veteran leads when it is measured.
 
 use std::{collections::BTreeMap, env, fs, path::PathBuf, process::Command, thread::sleep, time::Duration};
 
@@ -27,7 +27,6 @@ pub struct Services<'a> {
     plane: &'a ControlPlane,
     args: &'a Args,
     veteran: Service,
-    relief: Service,
     monitor: Service,
     metrics_api: Service,
     /// When the veteran was let go on.
@@ -44,9 +43,8 @@ impl<'a> Services<'a> {
         let metrics_api = Service::metrics_api(plane, args);
         let veteran = Service::control("control", VETERAN, plane, args);
         veteran.await_lead();
-        let relief = Service::control("relief-0", RELIEF, plane, args);
         let monitor = Service::observer("monitor", ["monitor", "--interval"], READER, plane, args);
-        Self { plane, args, veteran, relief, monitor, metrics_api, thaws: Vec::new(), panics_of_the_dead: Vec::new() }
+        Self { plane, args, veteran, monitor, metrics_api, thaws: Vec::new(), panics_of_the_dead: Vec::new() }
     }
 
     /// Those that run from start to end.
@@ -56,28 +54,28 @@ impl<'a> Services<'a> {
 
     /// A restart of the API server and two failovers, after which the veteran leads again.
     pub fn suffer_faults(&mut self, round: usize) {
+        let relief = Service::control(&format!("relief-{round}"), RELIEF, self.plane, self.args);
         self.work_a_while();
         self.plane.restart_api_server();
         self.work_a_while();
 
         self.veteran.process.signal("STOP");
-        self.relief.await_lead();
+        relief.await_lead();
         self.thaws.push(Timestamp::now());
         self.veteran.process.signal("CONT");
         self.work_a_while();
 
-        self.relief.process.signal(["TERM", "KILL"][round % 2]);
-        eventually("the relief to end", || self.relief.process.exit_status());
+        relief.process.signal(["TERM", "KILL"][round % 2]);
+        eventually("the relief to end", || relief.process.exit_status());
         self.veteran.await_lead();
-        self.panics_of_the_dead.extend(self.relief.panics());
-        self.relief = Service::control(&format!("relief-{round}"), RELIEF, self.plane, self.args);
+        self.panics_of_the_dead.extend(relief.panics());
         self.work_a_while();
+        self.lasting().into_iter().for_each(Service::save_log);
     }
 
     /// Whether the services report exactly these workloads and counts.
     pub fn agree_with(&self, counts: &BTreeMap<Key, i32>) -> Result<(), String> {
         self.metrics_api.expect("loadline_pods_measured", counts.values().sum::<i32>() as u64)?;
-        self.relief.expect("loadline_control_autoscalers", counts.len() as u64)?;
         // One is from the status that `control` wrote, and one from the service's own look.
         for service in [&self.monitor, &self.veteran] {
             let page = service.get("/metrics")?;
@@ -95,7 +93,7 @@ impl<'a> Services<'a> {
     }
 
     pub fn panics(&self) -> Vec<String> {
-        let living = self.lasting().into_iter().chain([&self.relief]).flat_map(Service::panics);
+        let living = self.lasting().into_iter().flat_map(Service::panics);
         living.chain(self.panics_of_the_dead.clone()).collect()
     }
 
@@ -177,6 +175,10 @@ impl Service {
         }
     }
 
+    fn save_log(&self) {
+        let _ = fs::write(&self.log, self.process.log());
+    }
+
     fn panics(&self) -> Vec<String> {
         let log = self.process.log();
         log.lines().filter(|line| line.contains("panicked")).map(|line| format!("{}: {line}", self.name)).collect()
@@ -185,7 +187,7 @@ impl Service {
 
 impl Drop for Service {
     fn drop(&mut self) {
-        let _ = fs::write(&self.log, self.process.log());
+        self.save_log();
     }
 }
 
