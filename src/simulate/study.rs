@@ -29,6 +29,14 @@ impl Args {
         let subject = self.subject.find(&self.settings, &self.connection, &mut remarks)?;
         let mut profile = self.pods.profile(subject.template.clone(), subject.options.clone());
         let record = self.load.read(&subject, &mut profile, &mut remarks)?;
+        let options = &subject.options;
+        if record.replicas.is_some()
+            && (options.own_pods_only || options.against_limits || !options.skip_containers.is_empty())
+        {
+            let doubt =
+                "the load on record is read as if no option changed what is measured; if that matters, give --query";
+            remarks.warnings.push(doubt.into());
+        }
         let mut workload = profile.workload(&subject.spec, &subject.settings, &mut remarks)?;
         let since_start = |time| record.load.start().saturating_add(time);
         workload.outage = self.pods.outage.as_ref().map(|outage| since_start(outage.start)..since_start(outage.end));

@@ -66,6 +66,21 @@ fn each_overlay_gives_the_findings_of_its_real_build() {
 }
 
 #[test]
+fn an_autoscaler_follows_a_renamed_target_only_when_kustomize_is_told_to() {
+    let Some(kustomize) = Tool::Kustomize.find() else { return };
+    let references =
+        "nameReference: [{kind: Deployment, fieldSpecs: [{kind: Autoscaler, path: spec/scaleTargetRef/name}]}]";
+    for (steps, expected) in [("", &["error target-not-found"][..]), ("configurations: [references.yaml]", &[])] {
+        let repo = repository(&format!("resources: [../base]\ncomponents: [../sized]\nnamePrefix: p-\n{steps}\n"));
+        repo.write("prod/references.yaml", references);
+        repo.run("convert -i base/hpa.yaml", b"");
+        let built = Command::new(&kustomize).arg("build").arg(repo.path("prod")).output().unwrap();
+        assert_eq!(repo.run("check -o json -", &built.stdout).found(), expected, "{built:?}");
+        assert_eq!(repo.found("prod"), expected);
+    }
+}
+
+#[test]
 fn a_fault_that_a_patch_brings_is_shown_in_the_patch() {
     let inline = "resources: [../base]\ncomponents: [../sized]\npatches:\n- target: {kind: HorizontalPodAutoscaler}
   patch: |-\n    - op: replace\n      path: /spec/maxReplicas\n      value: 1\n";

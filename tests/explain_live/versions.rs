@@ -22,7 +22,16 @@ fn reads_both_metrics(plane: &ControlPlane) -> Metrics {
 fn a_server_with_v2beta1_at_best_is_read() {
     let builder = ControlPlane::builder("1.17").flag("--runtime-config=autoscaling/v2beta2=false");
     let Some(plane) = builder.start() else { return };
-    reads_both_metrics(&plane);
+    let _metrics = reads_both_metrics(&plane);
+
+    // An Autoscaler has the newest shape even there.
+    plane.install_crd(loadline_evidence::crd());
+    let hpa = Hpa::of(&Workload::deployment("default", "web")).cpu(29);
+    let hpa = hpa.set("/apiVersion", "loadline.dev/v1alpha1").set("/kind", "Autoscaler");
+    let hpa = hpa.set("/metadata/annotations/loadline.dev~1dry-run", "true");
+    plane.create(hpa.set("/spec/behavior/scaleUp/tolerance", 0.01));
+    let answer = explain(&plane, "autoscaler/web");
+    assert_eq!(answer.decision()["steps"].as_array().unwrap().last(), Some(&json!({"step": "dryRun", "wanted": 4})));
 }
 
 #[test]

@@ -69,8 +69,9 @@ impl Examined<'_> {
     /// Whether the evidence shows it working: every metric has a value, and nothing worse than info was found.
     pub fn is_healthy(&self) -> bool {
         let decides = |decision: &Decision| !decision.failed() && decision.failures().next().is_none();
-        self.case.forecast.as_ref().map_or(self.case.reads_all(), |forecast| decides(&forecast.decision))
-            && !self.case.status_is_stale()
+        let decision = self.case.forecast.as_ref().map(|forecast| &forecast.decision);
+        let works = decision.map_or(self.case.reads_all(), decides) && !self.case.status_is_stale();
+        (works || decision.is_some_and(Decision::awaits_warm_up))
             && self.findings.iter().all(|finding| finding.severity == Severity::Info)
     }
 }

@@ -169,9 +169,7 @@ impl Report<'_> {
         let inactive = |reason: &str, message: String| condition("ScalingActive", false, reason, message);
         Some(match self.decision.setback() {
             Some(Step::SpecInvalid { why }) => inactive("InvalidSpec", why.clone()),
-            Some(Step::Undecided { .. })
-                if self.first_failure().is_none() && self.decision.failures().next().is_some() =>
-            {
+            Some(Step::Undecided { .. }) if self.decision.awaits_warm_up() => {
                 inactive("WarmingUp", "every pod is within its warm-up".into())
             }
             Some(Step::Disabled) => {

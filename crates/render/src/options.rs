@@ -22,7 +22,7 @@ pub(crate) fn describe(step: &Step) -> Option<String> {
         Step::FallbackPending { due, replicas, .. } => format!("the fallback to {replicas} begins at {due:.0}"),
         Step::Fallback { replicas, .. } => format!("a metric is failing, so the fallback asks for at least {replicas}"),
         Step::Scheduled { replicas, .. } => format!("the schedule asks for at least {replicas}"),
-        Step::Withheld { wanted } => format!("an invalid option withholds any move to {wanted}"),
+        Step::Withheld { .. } => "an invalid option holds the count".into(),
         Step::Paused { until: Some(until), .. } => format!("the pause holds the count until {until}"),
         Step::Paused { until: None, .. } => "the pause holds the count until its annotation is removed".into(),
         Step::DryRun { .. } => "a dry run writes nothing".into(),

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use loadline_engine::Selector;
+use loadline_evidence::Autoscaler;
 use loadline_evidence::read::labels;
 use loadline_yaml::{Entry, Node, Value};
 use regex::Regex;
@@ -21,6 +22,8 @@ pub(super) struct Object {
     /// A patch may use any name or namespace that it has had.
     former_names: Vec<String>,
     former_namespaces: Vec<String>,
+    /// Whether a kustomization around it has `configurations`, which may tell of further references.
+    is_configured: bool,
 }
 
 /// The objects that a patch is for.
@@ -39,8 +42,13 @@ pub(super) struct Target<'a> {
 struct Pattern<'a>(&'a str, Option<Regex>);
 
 impl Object {
+    /// The references that follow a rename. Kustomize does not know the Autoscaler kind's until it is told.
+    fn references(&self) -> &'static [&'static str] {
+        if self.is_configured || self.node.str("kind") != Some(Autoscaler::KIND) { &REFERENCES } else { &[] }
+    }
+
     pub fn new(node: Node) -> Self {
-        Self { node, former_names: Vec::new(), former_namespaces: Vec::new() }
+        Self { node, former_names: Vec::new(), former_namespaces: Vec::new(), is_configured: false }
     }
 
     fn metadata(&self, key: &str) -> &str {
@@ -132,6 +140,9 @@ fn group_and_version(api_version: &str) -> (&str, &str) {
 
 /// Applies `namespace`, `namePrefix`, `nameSuffix`, and the common labels and annotations.
 pub(super) fn rename(kustomization: &Node, objects: &mut [Object]) {
+    let is_configured =
+        !kustomization.list("configurations").is_empty() || objects.iter().any(|object| object.is_configured);
+    objects.iter_mut().for_each(|object| object.is_configured = is_configured);
     follow_earlier_renames(objects);
     if let Some(namespace) =
         kustomization.entry("namespace").filter(|entry| entry.node.as_str().is_some_and(|name| !name.is_empty()))
@@ -175,7 +186,7 @@ fn follow_earlier_renames(objects: &mut [Object]) {
         }
     }
     for object in objects {
-        for key in REFERENCES {
+        for key in object.references() {
             let Some(reference) = child(&mut object.node, "spec").and_then(|spec| child(spec, key)) else { continue };
             let present =
                 present_names.get(&identity(reference.str("kind"), reference.str("name").unwrap_or_default()));
@@ -198,7 +209,7 @@ fn affix(prefix: &str, suffix: &str, objects: &mut [Object]) {
     for object in objects {
         object.former_names.push(object.metadata("name").to_owned());
         child(&mut object.node, "metadata").into_iter().for_each(extend);
-        for key in REFERENCES {
+        for key in object.references() {
             let reference = child(&mut object.node, "spec").and_then(|spec| child(spec, key));
             let is_renamed = |reference: &&mut Node| {
                 renamed.contains(&identity(reference.str("kind"), reference.str("name").unwrap_or_default()))

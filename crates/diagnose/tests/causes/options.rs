@@ -122,3 +122,38 @@ fn a_table_of_autoscalers_gives_away_its_causes() {
     );
     assert_eq!(table("3          1m    steady"), [""; 0]);
 }
+
+#[test]
+fn own_pods_only_is_at_fault_when_it_leaves_no_pod() {
+    let adopted = vec![running(1, 1), pod(0, HOUR), usage(0, "250m")];
+    assert_eq!(beside(&adopted, &[with(ours(working(2, 50)), "own-pods-only", "true")])[0], "invalid-option");
+}
+
+#[test]
+fn pods_within_their_warm_up_are_no_fault() {
+    let waiting = with(ours(failing("")), "warm-up", "2h").condition("ScalingActive", false, "WarmingUp", "");
+    assert_eq!(beside(&serving("2"), &[waiting]), [""; 0]);
+}
+
+#[test]
+fn a_description_shows_whether_a_dry_run_is_heeded() {
+    let described = |more: &str| {
+        codes(&vec![text(&format!(
+            "Name:         web
+Annotations:  loadline.dev/dry-run: true
+CreationTimestamp:  Tue, 04 Mar 2025 09:12:41 +0000
+Reference:    Deployment/web
+Deployment pods:  2 current / 2 desired
+Conditions:
+  Type            Status  Reason              Message
+  ----            ------  ------              -------
+  AbleToScale     True    ReadyForNewScale    recommended size matches current size
+  ScalingActive   True    ValidMetricFound    the HPA was able to successfully calculate a replica count from cpu
+  ScalingLimited  False   DesiredWithinRange  the desired count is within the acceptable range
+{more}Events:           <none>
+"
+        ))])
+    };
+    assert_eq!(described(""), ["option-has-no-effect"]);
+    assert_eq!(described("  DryRun          True    DryRun              dry run: would keep 2\n"), [""; 0]);
+}

@@ -120,6 +120,11 @@ impl Decision {
         self.desired = self.current;
     }
 
+    /// Whether the only thing that keeps the metrics from deciding is that every pod is within its warm-up.
+    pub fn awaits_warm_up(&self) -> bool {
+        self.failures().next().is_some() && self.failures().all(|(_, failure)| *failure == Failure::AllWarmingUp)
+    }
+
     /// The count that a dry run would have written; for any other decision, `desired`.
     pub fn wanted(&self) -> i32 {
         if let Some(Step::DryRun { wanted }) = self.steps.last() { *wanted } else { self.desired }

@@ -18,10 +18,19 @@ impl Condition {
     /// The text of the Autoscaler kind's WHY column.
     pub const SUMMARY: &str = "Summary";
 
-    /// Whether it is of one of the options' types, which are there only while they hold.
+    /// The types that are there only while they hold.
+    pub const OF_OPTIONS: [&str; 6] = [
+        Self::PAUSED,
+        Self::DRY_RUN,
+        Self::STANDING_DOWN,
+        Self::INVALID_OPTION,
+        Self::METRICS_FAILING,
+        Self::SCHEDULED,
+    ];
+
+    /// Whether it is of one of those types.
     pub fn is_of_an_option(&self) -> bool {
-        [Self::PAUSED, Self::DRY_RUN, Self::STANDING_DOWN, Self::INVALID_OPTION, Self::METRICS_FAILING, Self::SCHEDULED]
-            .contains(&self.kind.as_str())
+        Self::OF_OPTIONS.contains(&self.kind.as_str())
     }
 }
 

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 use loadline_engine::{
-    Decision, Facts, History, Member, Options, Phase, Pod, Report, ScaleEvent, Snapshot, Spec, Thresholds, decide,
-    decide_with,
+    Condition, Decision, Facts, History, Member, Options, Pause, Phase, Pod, Report, ScaleEvent, Snapshot, Spec,
+    Thresholds, decide, decide_with,
 };
 
 use super::{Case, observe};
@@ -87,8 +87,8 @@ fn terms(case: &Case<'_>, basis: Basis) -> (Options, Facts) {
     let mut options = if basis == Basis::Reported { case.options().after_measuring() } else { case.options().clone() };
     // With no time in the evidence, the status says what the clock has done.
     if case.now().is_none() {
-        if options.pause.is_some() && case.hpa.condition(loadline_engine::Condition::PAUSED).is_some() {
-            options.pause = Some(loadline_engine::Pause { until: None });
+        if options.pause.is_some() && case.hpa.condition(Condition::PAUSED).is_some() {
+            options.pause = Some(Pause { until: None });
         }
         (options.schedule, options.fallback) = (None, None);
     }
@@ -127,7 +127,7 @@ fn likely_history(case: &Case<'_>, basis: Basis, last_proposal: Option<i32>, now
     // After a pause, or standing down, the controller starts afresh.
     let is_held = able.reason.ends_with("Stabilized")
         || able.reason == "Paused"
-        || case.hpa.condition("StandingDown").is_some()
+        || case.hpa.condition(Condition::STANDING_DOWN).is_some()
         || able.reason.starts_with("Backoff");
     match (basis, last_proposal) {
         _ if is_held => History::default(),

@@ -19,13 +19,11 @@ impl<'a> Case<'a> {
         self.hpa.meta.origin.cite(&Meta::annotation_path(key), format!("annotation {key}"))
     }
 
-    /// Whether another autoscaler on the same pods gets in its way. A dry run never does, the stock controller does
-    /// not see the Autoscaler kind, and an Autoscaler stands down for an HPA rather than fight it.
+    /// Whether another autoscaler on the same pods gets in its way. A dry run never does, and nor does one of the
+    /// other kind: an Autoscaler stands down for an HPA rather than fight it.
     pub fn contends_with(&self, other: &Autoscaler) -> bool {
-        let is_same_kind = other.is_own_kind() == self.hpa.is_own_kind();
-        let (own, theirs) = (self.reference(), &other.spec.scale_target_ref);
-        let is_neighbour = self.hpa.is_own_kind() && (own.name != theirs.name || own.kind != theirs.kind);
-        (is_neighbour || is_same_kind && other.meta.name != self.hpa.meta.name)
+        other.is_own_kind() == self.hpa.is_own_kind()
+            && other.meta.name != self.hpa.meta.name
             && !self.hpa.is_dry_run()
             && !other.is_dry_run()
     }

@@ -5,6 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Autoscaler, FlawKind, Subject};
 
+/// The reasons that options give to `AbleToScale`.
+const HOLDS: [&str; 3] = ["DryRun", "Paused", "InvalidOption"];
+
 /// The controller that runs an autoscaler.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -98,10 +101,13 @@ impl Autoscaler {
 
     /// Who runs it, if the input tells. Some options always leave a condition, so a status without it tells too.
     pub fn runner(&self) -> Option<Runner> {
-        if self.is_own_kind() || self.status.conditions.iter().any(Condition::is_of_an_option) {
-            return self.status_writer.filter(|_| !self.is_own_kind()).or(Some(Runner::Loadline));
+        if self.is_own_kind() {
+            return Some(Runner::Loadline);
         }
         self.status_writer.or_else(|| {
+            if self.status.conditions.iter().any(|it| it.is_of_an_option() || HOLDS.contains(&&*it.reason)) {
+                return Some(Runner::Loadline);
+            }
             let options = (self.seen.conditions && !self.status.conditions.is_empty()).then(|| self.options())?;
             let is_paused = options.pause.is_some_and(|pause| pause.until.is_none());
             (options.dry_run || is_paused || !options.faults.is_empty()).then_some(Runner::Stock)
@@ -115,7 +121,8 @@ impl Autoscaler {
 
     /// Whether it only reports. A table shows that and no annotation.
     pub fn is_dry_run(&self) -> bool {
-        let says_so = || self.condition(Condition::DRY_RUN).is_some_and(|it| it.status == Truth::True);
+        let says_so =
+            || !self.seen.behavior && self.condition(Condition::DRY_RUN).is_some_and(|it| it.status == Truth::True);
         self.options_in_force().map_or_else(says_so, |options| options.dry_run)
     }
 }

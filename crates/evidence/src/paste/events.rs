@@ -16,7 +16,7 @@ static REPEATED: Pattern = Pattern::new(r"^\(x(\d+) over ([^ )]+)\)");
 /// The component that sent it, where that stands between the reason and the message.
 static SENDER: Pattern = Pattern::new(concat!(
     r"^(?:\{[^}]*\}|(?:spec\.[a-z]+\{[^}]*\}\s+)?kubelet(?:, [^ ]+)?|horizontal-pod-autoscaler|cluster-autoscaler|karpenter",
-    r"|keda-operator|[a-z-]+-(?:controller|scheduler))(?:, [a-z0-9.-]+)?\s",
+    r"|keda-operator|loadline|[a-z-]+-(?:controller|scheduler))(?:, [a-z0-9.-]+)?\s",
 ));
 
 /// The events read so far, so that one which two commands both show counts once.

@@ -24,8 +24,6 @@ pub fn headline(examined: &Examined<'_>) -> String {
     }
     let (current, desired) = (decision.current, decision.desired);
     let pods = words::pods(current);
-    let is_warming = decision.failures().all(|(_, failure)| *failure == Failure::AllWarmingUp)
-        && decision.failures().next().is_some();
     let pause = decision.steps.iter().any(|step| matches!(step, Step::Paused { .. }));
     let action = match desired == current {
         _ if pause => format!("is paused, and leaves {target} at {pods}"),
@@ -36,7 +34,7 @@ pub fn headline(examined: &Examined<'_>) -> String {
             format!("is a dry run, and would scale {target} from {current} to {}", words::pods(decision.wanted()))
         }
         _ if case.options().dry_run && !decision.failed() => format!("is a dry run, and would keep {target} at {pods}"),
-        true if is_warming => format!("keeps {target} at {pods} while they warm up"),
+        true if decision.awaits_warm_up() => format!("keeps {target} at {pods} during the warm-up"),
         _ if decision.failed() => format!("can't decide, and leaves {target} at {}", words::pods(current)),
         true => format!("keeps {target} at {}", words::pods(current)),
         false => format!("scales {target} from {current} to {}", words::pods(desired)),
@@ -60,6 +58,9 @@ pub fn arithmetic(case: &Case<'_>) -> Vec<String> {
             Step::Metric(evaluation) => words::arithmetic(source(evaluation.metric)?, evaluation),
             Step::MetricFailed { metric, .. } if forecast.basis == Basis::Reported => {
                 format!("{} is unknown", words::metric(source(*metric)?))
+            }
+            Step::MetricFailed { metric, failure: Failure::AllWarmingUp } => {
+                format!("{} has no figure, as every pod is within its warm-up", words::metric(source(*metric)?))
             }
             Step::MetricFailed { metric, failure } => report.metric_error(*metric, failure),
             Step::Undecided { highest: Some(_), .. } => {

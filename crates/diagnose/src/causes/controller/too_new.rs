@@ -36,7 +36,9 @@ fn check(case: &Case<'_>) -> Option<Finding> {
         .quote(signal.quote.clone())
         .replaces(&["no-pod-metrics"]),
         (None, Some(age))
-            if !case.reads_all() && !case.status_is_stale() && case.hpa.condition("Summary").is_none() =>
+            if !case.reads_all()
+                && !case.status_is_stale()
+                && case.hpa.condition(loadline_engine::Condition::SUMMARY).is_none() =>
         {
             Finding::new(
                 Certainty::Likely,

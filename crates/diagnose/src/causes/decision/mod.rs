@@ -74,7 +74,7 @@ fn is_overruled(case: &Case<'_>) -> bool {
             Step::Withheld { wanted } => *wanted != decision.current,
             step => matches!(step, Step::Paused { .. } | Step::StandingDown { .. }),
         };
-        decision.raised().is_some() || decision.steps.iter().any(holds)
+        decision.raised().is_some() || decision.awaits_warm_up() || decision.steps.iter().any(holds)
     })
 }
 

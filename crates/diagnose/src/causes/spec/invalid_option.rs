@@ -17,7 +17,11 @@ pub(super) const CAUSE: Cause = Cause {
 };
 
 fn check(case: &Case<'_>) -> Option<Finding> {
-    if case.hpa.has_options() { written(case).or_else(|| skips_everything(case)) } else { reported(case) }
+    if case.hpa.has_options() {
+        written(case).or_else(|| skips_everything(case)).or_else(|| owns_nothing(case))
+    } else {
+        reported(case)
+    }
 }
 
 fn written(case: &Case<'_>) -> Option<Finding> {
@@ -62,6 +66,21 @@ fn skips_everything(case: &Case<'_>) -> Option<Finding> {
         )
         .quote(case.cite_annotation(&option.to_string()))
         .fix(format!("skip only the sidecars, and give the application's container a {resource} request")),
+    )
+}
+
+/// The target counts pods as its own, and none of them can be told to be.
+fn owns_nothing(case: &Case<'_>) -> Option<Finding> {
+    let has_pods = case.target.present()?.status_replicas > Some(0);
+    let stranger = case.foreign_pods.first().filter(|_| has_pods && case.pods.is_empty())?;
+    let (option, target) = (OptionName::OwnPodsOnly, words::target(case));
+    let owner = stranger.meta.owner.as_ref().map_or("nothing".into(), ToString::to_string);
+    Some(
+        Finding::new(Certainty::Likely, format!("{}: {option} leaves no pod to measure", words::hpa(case)))
+            .quote(case.cite_annotation(&option.to_string()))
+            .quote(stranger.meta.origin.say(format!("pod {} is owned by {owner}", stranger.meta.name)))
+            .fix(format!("remove the annotation, as the pods' owners don't show that they belong to {target}"))
+            .replaces(&["pods-not-ready", "no-pod-metrics"]),
     )
 }
 

@@ -193,7 +193,7 @@ impl<'a> Paste<'a> {
             set_field(hpa, path, quote);
             hpa.status.conditions.retain(|known| known.kind != condition.kind);
             hpa.status.conditions.push(condition);
-            hpa.seen.conditions |= hpa.status.conditions.len() == CONDITIONS.len();
+            hpa.seen.conditions |= CONDITIONS.iter().all(|kind| hpa.status.condition(kind).is_some());
             return Some(part);
         }
         // These headings are the same for every kind.
@@ -219,7 +219,7 @@ impl<'a> Paste<'a> {
 
     fn condition(&mut self, line: &'a str) -> Option<(Condition, Quote)> {
         let mut words = line.split_whitespace();
-        let kind = spelt(words.next()?, &CONDITIONS)?;
+        let kind = words.next().and_then(|word| spelt(word, &CONDITIONS).or(spelt(word, &Condition::OF_OPTIONS)))?;
         let status = Truth::from(words.next()?.to_ascii_lowercase().parse::<bool>().ok()?);
         let written = words.next()?;
         let reason = message::reason(written).or(Some(written).filter(|word| word.starts_with(char::is_uppercase)))?;
