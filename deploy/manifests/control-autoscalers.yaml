@@ -163,9 +163,9 @@ spec:
           imagePullPolicy: IfNotPresent
           args:
             - control
+            - --manage=autoscalers
             - --listen=0.0.0.0:9440
             - --leader-elect-resource-namespace=kube-system
-            - --manage=autoscalers
           ports:
             - name: http
               containerPort: 9440

@@ -166,6 +166,7 @@ spec:
           imagePullPolicy: IfNotPresent
           args:
             - control
+            - --manage=hpas
             - --listen=0.0.0.0:9440
             - --leader-elect-resource-namespace=kube-system
           ports:

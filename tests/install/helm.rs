@@ -7,21 +7,22 @@ use crate::rig::*;
 const DEPLOYMENTS: &str = "/apis/apps/v1/deployments";
 
 #[test]
-fn the_chart_is_installed_upgraded_to_every_service_and_uninstalled() {
+fn the_chart_is_installed_upgraded_to_every_service_uninstalled_and_installed_again() {
     let (Some(helm), Some(plane)) = (Helm::find(), control_plane("1.34")) else { return };
     let web = Workload::deployment(&plane.namespace("shop"), "web").containers([Container::new("app").cpu("1")]);
     let web = web.replicas(1);
     plane.create(&web);
-    plane.create(Hpa::of(&web).cpu(50));
+    let hpa = plane.create(Hpa::of(&Workload::deployment("shop", "other")).cpu(50));
 
     assert!(helm.install(&plane, &[]).contains("port-forward service/loadline-monitor 9441"));
     assert_eq!(plane.list(DEPLOYMENTS).len(), 2);
     let monitor = Running::start(&plane, "loadline-monitor", &[]);
-    monitor.process.wait_until("the HPA", || monitor.api.try_get("/api/v1/hpas/shop/web"));
+    monitor.process.wait_until("the HPA", || monitor.api.try_get("/api/v1/hpas/shop/other"));
     drop(monitor);
 
     upgrade_to_everything(&helm, &plane);
     assert_restricted(&plane);
+    let autoscaler = create_autoscaler(&plane, &web);
     let kubelet = Kubelet::start("node", plane.serving());
     kubelet.set_usage(&web.pod(0), "app", 1500, 64);
     plane.create(kubelet.node());
@@ -34,14 +35,18 @@ fn the_chart_is_installed_upgraded_to_every_service_and_uninstalled() {
     metrics_api.process.wait_until("the pod's figures, by way of the API server", || {
         plane.try_get("/apis/metrics.k8s.io/v1beta1/namespaces/shop/pods/web-0")
     });
-    monitor.process.wait_until("the HPA", || monitor.api.try_get("/api/v1/hpas/shop/web"));
+    monitor.process.wait_until("the HPA", || monitor.api.try_get("/api/v1/hpas/shop/other"));
     for service in [&monitor, &control, &metrics_api] {
         assert!(!service.process.log().contains("forbidden"), "{}", service.process.log());
     }
+    assert_eq!(plane.get(&hpa)["status"], hpa["status"]);
 
     printed(&mut helm.on(&plane, &["uninstall", "loadline"]));
+    let crd = plane.get("/apis/apiextensions.k8s.io/v1/customresourcedefinitions/autoscalers.loadline.dev");
+    assert!(crd["metadata"]["deletionTimestamp"].is_null() && plane.try_get(&autoscaler).is_some());
     assert_eq!(plane.list(DEPLOYMENTS).len(), 1);
     assert!(!plane.kubectl(&["get", "clusterroles,clusterrolebindings,apiservices", "-oname"]).contains("/loadline"));
+    helm.install(&plane, &["--set", "control.enabled=true"]);
 }
 
 fn upgrade_to_everything(helm: &Helm, plane: &ControlPlane) {
@@ -53,7 +58,7 @@ fn upgrade_to_everything(helm: &Helm, plane: &ControlPlane) {
     let values = json!({
         "monitor": {"namespaces": ["shop"]},
         "control": {
-            "enabled": true, "manage": ["hpas"], "namespaces": ["shop"], "scrapeKubelets": true, "extraArgs": brisk,
+            "enabled": true, "namespaces": ["shop"], "scrapeKubelets": true, "extraArgs": brisk,
         },
         "metricsApi": {"enabled": true, "tlsSecret": "serving", "caBundle": authority, "extraArgs": brisk},
         "serviceMonitor": on, "prometheusRule": on, "dashboard": on,

@@ -26,15 +26,17 @@ fn it_installs_explains_and_scales_on_1_34() {
 
 fn scene(version: &str) {
     let (Some(helm), Some(plane)) = (Helm::find(), control_plane(version)) else { return };
-    helm.install(&plane, &["--set", "control.enabled=true,control.manage={hpas}"]);
+    helm.install(&plane, &["--set", "control.enabled=true,control.manage={hpas,autoscalers}"]);
     let metrics = Metrics::start_with(&plane, &[MetricsApi::Resource]);
     let web = Workload::deployment("default", "web").replicas(2);
     let blind = Workload::deployment("default", "blind").replicas(2).containers([Container::new("app")]);
-    let [_, blind_hpa] = [&web, &blind].map(|workload| {
+    let own = Workload::deployment("default", "own").replicas(2);
+    for workload in [&web, &blind, &own] {
         plane.create(workload);
         metrics.set_cpu(workload, &plane.run_pods(workload), "100m");
-        plane.create(Hpa::of(workload).served_by(plane.minor()).cpu(50))
-    });
+    }
+    let [_, blind_hpa] = [&web, &blind].map(|it| plane.create(Hpa::of(it).served_by(plane.minor()).cpu(50)));
+    create_autoscaler(&plane, &own);
     let explain = |name| {
         let mut command = isolated(PROGRAM);
         command.env("KUBECONFIG", plane.kubeconfig()).args(["explain", name, "-ojson", "--fail-on=never"]);
@@ -44,6 +46,7 @@ fn scene(version: &str) {
 
     let control = Running::start(&plane, "loadline-control", &[]);
     control.process.wait_until("the count that explain foretold", || plane.replicas(&web) == 4);
+    control.process.wait_until("the Autoscaler's count", || plane.replicas(&own) == 4);
     control.process.wait_until("the other to fail", || plane.get(&blind_hpa).to_string().contains("missing request"));
     assert_eq!(explain("blind")["findings"][0]["code"], "missing-request");
     assert_eq!(plane.replicas(&blind), 2);

@@ -90,6 +90,12 @@ pub fn control_plane(version: &str) -> Option<ControlPlane> {
     accounts.iter().fold(ControlPlane::builder(version), |builder, account| builder.user(account)).start()
 }
 
+/// Creates an Autoscaler for 50% CPU, once the kind that the chart installed is served.
+pub fn create_autoscaler(plane: &ControlPlane, workload: &Workload) -> Value {
+    eventually("the Autoscaler kind", || plane.try_get("/apis/loadline.dev/v1alpha1/autoscalers"));
+    plane.create(Hpa::of(workload).cpu(50).set("/apiVersion", "loadline.dev/v1alpha1").set("/kind", "Autoscaler"))
+}
+
 pub fn installed(api: &str, resource: &str) -> String {
     format!("{api}/namespaces/{NAMESPACE}/{resource}")
 }

@@ -1,9 +1,7 @@
 {{- if .Values.control.enabled }}
 {{- $values := .Values.control }}
-{{- $args := list "--listen=0.0.0.0:9440" (print "--leader-elect-resource-namespace=" .Release.Namespace) }}
-{{- if has "autoscalers" $values.manage }}
-{{- $args = append $args (print "--manage=" (join "," $values.manage)) }}
-{{- end }}
+{{- $args := list (print "--manage=" (join "," $values.manage)) "--listen=0.0.0.0:9440" }}
+{{- $args = append $args (print "--leader-elect-resource-namespace=" .Release.Namespace) }}
 {{- with $values.namespaces }}
 {{- $args = append $args (print "--namespace=" (join "," .)) }}
 {{- end }}
