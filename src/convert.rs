@@ -1,7 +1,7 @@
 //! `loadline convert`.
 
 use std::{
-    io::{self, IsTerminal, Write},
+    io::{self, IsTerminal},
     path::PathBuf,
     process::ExitCode,
 };
@@ -89,7 +89,7 @@ fn print(texts: &[&Text]) -> anyhow::Result<()> {
         _ if io::stdout().is_terminal() => {
             output::print(&joined().lines().map(|line| format!("{}\n", inert(line))).collect::<String>())
         }
-        [only] => Ok(io::stdout().write_all(&only.encode()).and_then(|()| io::stdout().flush())?),
-        _ => Ok(io::stdout().write_all(joined().as_bytes())?),
+        [only] => output::print_bytes(&only.encode()),
+        _ => output::print_bytes(joined().as_bytes()),
     }
 }

@@ -45,8 +45,16 @@ impl FailOn {
 
 /// Writes styled text to stdout. A reader that has gone away, as `head` does, changes no exit status.
 pub fn print(text: &str) -> anyhow::Result<()> {
-    let mut stdout = anstream::stdout().lock();
-    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+    deliver(anstream::stdout().lock(), text.as_bytes())
+}
+
+/// Like [`print`], for the content of a file, of which no byte may change.
+pub fn print_bytes(bytes: &[u8]) -> anyhow::Result<()> {
+    deliver(io::stdout().lock(), bytes)
+}
+
+fn deliver(mut stdout: impl Write, bytes: &[u8]) -> anyhow::Result<()> {
+    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         result => result.context("could not write to stdout"),
     }

@@ -39,7 +39,7 @@ fn contents(folder: &Scratch) -> BTreeMap<PathBuf, Vec<u8>> {
     paths.map(|path| (path.clone(), fs::read(path).unwrap())).collect()
 }
 
-/// The commands that write files, and the last file that each writes.
+/// The commands that both print and write files, and the last file that each writes.
 fn writers() -> [(String, &'static str); 4] {
     [
         ("explain -f web.txt --save out.html".into(), "out.html"),
@@ -50,7 +50,16 @@ fn writers() -> [(String, &'static str); 4] {
 }
 
 fn printers() -> impl Iterator<Item = String> {
-    let others = ["causes", "causes -o json", "check --diff a.yaml", "check -o sarif a.yaml", "completions bash"];
+    let others = [
+        "causes",
+        "causes -o json",
+        "check --diff a.yaml",
+        "check -o sarif a.yaml",
+        "completions bash",
+        "crd",
+        "convert a.yaml",
+        "convert a.yaml b.yaml",
+    ];
     writers().map(|(arguments, _)| arguments).into_iter().chain(others.map(String::from))
 }
 
@@ -94,7 +103,7 @@ fn a_full_stderr_changes_no_exit_status() {
 
 #[test]
 fn a_disk_that_fills_midway_or_a_read_only_file_leaves_every_file_as_it_was() {
-    for (arguments, last) in writers() {
+    for (arguments, last) in writers().into_iter().chain([("convert --in-place a.yaml b.yaml".into(), "b.yaml")]) {
         // The limit is in blocks of 512 bytes.
         for (setting, cause) in
             [("trap '' XFSZ; ulimit -f 1", "too large"), (&format!("chmod a-w {last}"), "read-only")]
