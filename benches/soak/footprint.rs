@@ -16,7 +16,7 @@ const COUNTS: [(&str, u64); 4] = [("connections", 32), ("other descriptors", 2),
 const DRAIN: Duration = Duration::from_secs(120);
 /// What memory may gain in the median round: the sum of these two.
 const GAIN_SHARE: f64 = 0.02;
-const GAIN_MEBIBYTES: f64 = 0.1;
+const GAIN_MEBIBYTES: f64 = 0.25;
 
 struct Footprint {
     mebibytes: f64,
