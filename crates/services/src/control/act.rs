@@ -88,7 +88,7 @@ async fn reconcile(term: &Term, follower: &mut Follower, outbox: &Outbox) {
         }
         break observation;
     };
-    outbox.post(&observation, settings, &follower.slot().hpa().status);
+    outbox.post(&observation, settings, follower.slot().hpa());
     follower.publish(&observation);
 }
 

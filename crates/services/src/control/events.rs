@@ -1,6 +1,6 @@
 //! Counting, combining and thinning one autoscaler's events, as Kubernetes' own recorder does.
 
-use std::collections::VecDeque;
+use std::{collections::VecDeque, sync::Arc};
 
 use jiff::{SignedDuration, Timestamp};
 use loadline_engine::Event;
@@ -34,8 +34,8 @@ pub(super) struct Occurrence {
 #[derive(Default)]
 pub(super) struct Recorder {
     /// Least recent first.
-    known: Vec<Occurrence>,
-    unsent: VecDeque<Occurrence>,
+    known: Vec<Arc<Occurrence>>,
+    unsent: VecDeque<Arc<Occurrence>>,
     /// For Normal events, Warning events and our advice: how much of the burst was used up, and when that was.
     spent: [(f64, Timestamp); 3],
 }
@@ -49,9 +49,10 @@ impl Recorder {
         let is_same =
             |old: &Event| *old == event || (old.reason == event.reason && is_combined(old) && is_combined(&event));
         let occurrence = match self.known.iter().position(|old| is_same(&old.event)).map(|at| self.known.remove(at)) {
-            Some(old) => Occurrence { event, count: old.count.saturating_add(1), last: now, ..old },
+            Some(old) => Occurrence { event, count: old.count.saturating_add(1), last: now, ..*old },
             None => Occurrence { event, count: 1, id: self.new_id(), first: now, last: now },
         };
+        let occurrence = Arc::new(occurrence);
         if self.admits(&occurrence.event, now) {
             self.unsent.retain(|unsent| unsent.id != occurrence.id);
             if self.unsent.len() < MEMORY {
@@ -70,14 +71,14 @@ impl Recorder {
         !self.unsent.is_empty()
     }
 
-    pub fn take_unsent(&mut self) -> Option<Occurrence> {
+    pub fn take_unsent(&mut self) -> Option<Arc<Occurrence>> {
         let next = self.unsent.pop_front();
         self.unsent.shrink_to_fit();
         next
     }
 
     /// Returns an occurrence that could not be written, unless a later one has taken its place.
-    pub fn put_back(&mut self, occurrence: Occurrence) {
+    pub fn put_back(&mut self, occurrence: Arc<Occurrence>) {
         if self.unsent.iter().all(|unsent| unsent.id != occurrence.id) {
             self.unsent.push_front(occurrence);
         }
@@ -165,7 +166,7 @@ mod tests {
     fn record(recorder: &mut Recorder, message: &str, second: i64) -> Option<(String, u32)> {
         let event = Event { warning: true, reason: "Failed".into(), message: message.into() };
         recorder.record(event, Timestamp::from_second(1_800_000_000 + second).unwrap());
-        recorder.take_unsent().map(|occurrence| (occurrence.event.message, occurrence.count))
+        recorder.take_unsent().map(|occurrence| (occurrence.event.message.clone(), occurrence.count))
     }
 
     #[test]

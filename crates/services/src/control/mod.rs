@@ -12,6 +12,7 @@
 
 mod act;
 mod advice;
+mod draft;
 mod events;
 mod lease;
 mod outbox;

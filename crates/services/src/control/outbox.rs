@@ -13,14 +13,11 @@ use tracing::{info, warn};
 
 use super::{
     advice,
+    draft::{Draft, Previous},
     events::{Occurrence, Recorder},
     series::Write,
 };
-use crate::{
-    index::{Flavor, Hpa},
-    lock,
-    observe::Observation,
-};
+use crate::{index::Hpa, lock, observe::Observation};
 
 const REMINDER: SignedDuration = SignedDuration::from_mins(30);
 
@@ -31,7 +28,7 @@ pub(super) struct Outbox {
 
 struct Contents {
     /// The latest status; `None` until there has been a decision, and while the index has the same.
-    status: Option<Arc<Status>>,
+    status: Option<Box<Draft>>,
     wanted: Digest,
     stored: Digest,
     events: Recorder,
@@ -80,21 +77,23 @@ impl Outbox {
         Self { contents: contents.into(), posted: Notify::new() }
     }
 
-    /// Takes the status and events of a reconcile. `watched` is the status that the index has by now.
-    pub fn post(&self, observation: &Observation, settings: &Settings, watched: &Status) {
-        let report = observation.report(settings);
+    /// Takes the status and events of a reconcile. `watched` is the autoscaler as the index has it by now.
+    pub fn post(&self, observation: &Observation, settings: &Settings, watched: Arc<Hpa>) {
         let now = Timestamp::from_second(Timestamp::now().as_second()).unwrap_or_default();
-        let events = report.events();
+        let events = observation.report(settings).events();
         let mut contents = lock(&self.contents);
-        let mut status = report.status(contents.status.as_deref().unwrap_or(watched), now);
-        if observation.hpa.flavor == Flavor::Autoscaler {
-            status.summarize(now);
-        }
-        status.current_metrics.shrink_to_fit();
+        let previous = match contents.status.take() {
+            Some(draft) if Digest::of(&watched.status).essence != contents.wanted.essence => {
+                Previous::Unseen(draft.status(settings).into())
+            }
+            _ => Previous::Watched(watched),
+        };
+        let draft = Draft::new(observation, previous, now);
+        let status = draft.status(settings);
         contents.wanted = Digest::of(&status);
         events.iter().for_each(|event| contents.events.record(event.clone(), now));
         contents.note_trouble(observation, settings, &status, &events);
-        contents.status = Some(status.into());
+        contents.status = Some(draft.into());
         self.posted.notify_one();
     }
 
@@ -130,8 +129,8 @@ impl Outbox {
         Some(if wanted.essence == stored.essence { Write::Drift } else { Write::Status })
     }
 
-    pub fn status(&self) -> Option<Arc<Status>> {
-        lock(&self.contents).status.clone()
+    pub fn status(&self, settings: &Settings) -> Option<Status> {
+        lock(&self.contents).status.as_ref().map(|draft| draft.status(settings))
     }
 
     /// Lets go of the status if the index has caught up with it. No write may be under way.
@@ -151,11 +150,11 @@ impl Outbox {
         lock(&self.contents).events.has_unsent()
     }
 
-    pub fn take_event(&self) -> Option<Occurrence> {
+    pub fn take_event(&self) -> Option<Arc<Occurrence>> {
         lock(&self.contents).events.take_unsent()
     }
 
-    pub fn return_event(&self, occurrence: Occurrence) {
+    pub fn return_event(&self, occurrence: Arc<Occurrence>) {
         lock(&self.contents).events.put_back(occurrence);
     }
 }

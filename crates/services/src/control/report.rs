@@ -122,7 +122,7 @@ impl<'a> Reporter<'a> {
     /// A patch leaves labels and annotations alone, and the uid keeps it from reaching a namesake.
     async fn patch_status(&self, hpa: &Hpa) -> Result<()> {
         let mut ledger = self.ledger.lock().await;
-        let Some(status) = self.outbox.status() else { return Ok(()) };
+        let Some(status) = self.outbox.status(&self.term.controller.observer.options.settings) else { return Ok(()) };
         let patch = StatusPatch { metadata: Precondition { uid: &hpa.uid }, status: &status };
         let result = self.term.controller.client.patch::<Stored>(&hpa.path().join("status"), &patch).await;
         match &result {

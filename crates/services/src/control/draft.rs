@@ -1,0 +1,53 @@
+//! A status that waits to be written, kept as the decision behind it in a third of the room.
+//!
+//! When the load steps up everywhere, scales go first and every autoscaler has one of these waiting.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use loadline_engine::{Decision, Report, Settings, Status};
+
+use crate::{
+    index::{Flavor, Hpa},
+    observe::Observation,
+};
+
+pub(super) struct Draft {
+    hpa: Arc<Hpa>,
+    decision: Decision,
+    write_error: Option<String>,
+    at: Timestamp,
+    previous: Previous,
+}
+
+/// The status that a draft follows.
+pub(super) enum Previous {
+    Watched(Arc<Hpa>),
+    /// One that the index does not have yet.
+    Unseen(Box<Status>),
+}
+
+impl Draft {
+    pub fn new(
+        Observation { hpa, decision, write_error, .. }: &Observation,
+        previous: Previous,
+        at: Timestamp,
+    ) -> Self {
+        Self { hpa: hpa.clone(), decision: decision.clone(), write_error: write_error.clone(), at, previous }
+    }
+
+    pub fn status(&self, controller: &Settings) -> Status {
+        let Self { hpa, decision, at, .. } = self;
+        let (settings, write_error) = (&hpa.settings(controller), self.write_error.as_deref());
+        let report = Report { namespace: &hpa.namespace, spec: &hpa.spec, settings, decision, write_error };
+        let mut status = match &self.previous {
+            Previous::Watched(watched) => report.status(&watched.status, *at),
+            Previous::Unseen(status) => report.status(status, *at),
+        };
+        if hpa.flavor == Flavor::Autoscaler {
+            status.summarize(*at);
+        }
+        status.current_metrics.shrink_to_fit();
+        status
+    }
+}
