@@ -153,7 +153,10 @@ fn edit_document(
         for (object, change) in objects.iter().filter_map(|object| Some((object, object.changes.get(round)?))) {
             names.push(make(change, &object.path, &mut wanted, &mut planner)?);
         }
-        let edited = spliced(&source, planner.finish()).and_then(|text| Some((read(&text, 0).ok()?.0, text)));
+        // A text that reads well as one document may still be cut into two.
+        let edited = spliced(&source, planner.finish())
+            .filter(|text| split(text).len() == 1)
+            .and_then(|text| Some((read(&text, 0).ok()?.0, text)));
         (root, source) = edited.filter(|(tree, _)| *tree == wanted).ok_or_else(|| refusal(&source, &root, names))?;
     }
     Ok(source.strip_suffix(added).unwrap_or(&source).to_owned())

@@ -143,3 +143,9 @@ fn many_objects_change_at_once_around_a_broken_document() {
         objects.flat_map(|object| [carry("a", "b"), set("c", 2)].map(|change| (object.span.start, change))).collect();
     assert_eq!(apply(&before, &changes).unwrap(), text("- b: 1\n  c: 2\n", "---\nb: 1\nc: 2\n"));
 }
+
+#[test]
+fn an_edit_that_would_cut_a_document_in_two_is_refused() {
+    let result = edited("{\"c\":!4ru?\n?0e}", &[set("c", json!({"a": 1}))]);
+    assert_eq!(result, Err(EditError::Unsafe("c".into())));
+}
