@@ -43,10 +43,11 @@ impl Args {
     }
 }
 
-/// Narrower if the terminal is, so that it breaks no word.
+/// Narrower if `COLUMNS` or the terminal is, so that it breaks no word.
 fn page_width() -> usize {
-    let terminal = terminal_size::terminal_size_of(std::io::stdout());
-    terminal.map_or(PAGE_WIDTH, |(width, _)| PAGE_WIDTH.min(width.0.into()))
+    let asked = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok()).filter(|columns| *columns > 0);
+    let terminal = || terminal_size::terminal_size().map(|(width, _)| usize::from(width.0));
+    asked.or_else(terminal).map_or(PAGE_WIDTH, |width| width.min(PAGE_WIDTH))
 }
 
 /// The cause with this code, or an error that offers the nearest.

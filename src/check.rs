@@ -38,9 +38,12 @@ Exit status:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, group = clap::ArgGroup::new("fixing").args(["fix", "diff"]).multiple(true))]
 pub struct Args {
-    /// Files and folders; - is stdin
-    #[arg(value_name = "PATH", default_value = ".")]
+    /// Files and folders; - is stdin [default: .]
+    #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
+    /// The same as PATH; may be repeated
+    #[arg(short, long, value_name = "PATH")]
+    filename: Vec<PathBuf>,
     /// How to print
     #[arg(short, long, value_name = "FORMAT", value_enum, default_value_t)]
     output: Format,
@@ -105,7 +108,8 @@ impl Args {
     }
 
     fn files(&self) -> anyhow::Result<Files> {
-        let (stdin, paths): (Vec<_>, Vec<_>) = self.paths.iter().cloned().partition(|path| path == Path::new("-"));
+        let (stdin, paths): (Vec<_>, Vec<_>) =
+            input::paths(&self.paths, &self.filename, ".").into_iter().partition(|path| path == Path::new("-"));
         let mut files = Files::read(&paths)?;
         if let Some(stdin) = stdin.first() {
             files.add_stream(&input::name(stdin), input::bytes(stdin)?);

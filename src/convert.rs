@@ -1,13 +1,14 @@
 //! `loadline convert`.
 
 use std::{
+    collections::BTreeMap,
     io::{self, IsTerminal},
     path::PathBuf,
     process::ExitCode,
 };
 
 use anyhow::{Context, ensure};
-use loadline_check::convert::{Goal, convert};
+use loadline_check::convert::{Goal, clashes, convert};
 use loadline_diagnose::words::counted;
 use loadline_engine::Version;
 use loadline_render::terminal::inert;
@@ -27,9 +28,12 @@ const EXAMPLES: &str = "Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// YAML or JSON files; - is stdin
-    #[arg(value_name = "FILE", default_value = "-")]
+    /// YAML or JSON files; - is stdin [default: -]
+    #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
+    /// The same as FILE; may be repeated
+    #[arg(short, long, value_name = "FILE")]
+    filename: Vec<PathBuf>,
     /// The kind to make
     #[arg(long, value_name = "KIND", value_enum, default_value_t, ignore_case = true)]
     to: Kind,
@@ -51,29 +55,39 @@ enum Kind {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<ExitCode> {
-        ensure!(!self.in_place || self.files.iter().all(|file| file != "-"), "--in-place needs files, not stdin");
+        let files = input::paths(&self.files, &self.filename, "-");
+        ensure!(!self.in_place || files.iter().all(|file| file != "-"), "--in-place needs files, not stdin");
         let (goal, source) = match self.to {
             Kind::Autoscaler => (Goal::Autoscaler, "HorizontalPodAutoscaler"),
             Kind::Hpa => (Goal::Hpa(self.kubernetes_version.unwrap_or_default()), "Autoscaler"),
         };
         // Nothing is written until every file has been converted.
         let mut results = Vec::new();
-        for file in &self.files {
+        for file in &files {
             let name = input::name(file);
             let text = loadline_yaml::decode(&input::bytes(file)?).with_context(|| name.clone())?;
-            let converted = convert(&text.content, goal).with_context(|| name.clone())?;
+            let mut converted = convert(&text.content, goal).with_context(|| name.clone())?;
             for warning in &converted.warnings {
                 output::remark(&format!("warning: {}: {}\n", inert(&name), inert(warning)));
             }
-            results.push((file, converted.objects, Text { content: converted.text, ..text }));
+            let content = std::mem::take(&mut converted.text);
+            results.push((file, converted, Text { content, ..text }));
+        }
+        // What is printed is applied together, and so is a folder.
+        let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (file, converted, _) in &results {
+            groups.entry(file.parent().filter(|_| self.in_place)).or_default().push(converted);
+        }
+        for clash in groups.values().flat_map(|group| clashes(group, goal)) {
+            output::remark(&format!("warning: {}\n", inert(&clash)));
         }
         if self.in_place {
-            let changed = results.iter().filter(|(_, objects, _)| *objects > 0);
+            let changed = results.iter().filter(|(_, converted, _)| converted.objects > 0);
             output::write_files(&changed.map(|(file, _, text)| (file.as_path(), text.encode())).collect::<Vec<_>>())?;
         } else {
             print(&results.iter().map(|(.., text)| text).collect::<Vec<_>>())?;
         }
-        match results.iter().map(|(_, objects, _)| objects).sum::<usize>() {
+        match results.iter().map(|(_, converted, _)| converted.objects).sum::<usize>() {
             0 => output::remark(&format!("found no {source} to convert\n")),
             objects => output::remark(&format!("converted {}\n", counted(objects, source))),
         }

@@ -25,6 +25,12 @@ pub fn evidence(paths: &[PathBuf]) -> anyhow::Result<Evidence> {
     Ok(reader.finish())
 }
 
+/// The paths given as arguments and with `-f`, or else the default.
+pub fn paths(arguments: &[PathBuf], flagged: &[PathBuf], default: &str) -> Vec<PathBuf> {
+    let given = [arguments, flagged].concat();
+    if given.is_empty() { vec![default.into()] } else { given }
+}
+
 /// How a path is called in messages.
 pub fn name(path: &Path) -> String {
     if path == Path::new("-") { "stdin".into() } else { path.display().to_string() }

@@ -1,6 +1,6 @@
 //! `loadline convert` on files. `kind.rs` takes its output to real servers.
 
-use crate::repo::Repo;
+use crate::repo::{Repo, hpa, hpa_of, with_metadata};
 
 const HPA: &str = "# The shop's front.\r
 apiVersion: 'autoscaling/v2' # since 1.23\r
@@ -59,4 +59,52 @@ fn check_takes_an_autoscaler_as_it_takes_an_hpa() {
     assert_eq!(repo.found("--ignore default-cpu-target ."), ["error invalid-option"]);
     repo.check("--fix --unsafe-fixes=invalid-option .");
     assert_eq!(repo.read("web.yaml"), misspelt.replace("dryrun", "dry-run"));
+}
+
+#[test]
+fn two_objects_that_end_up_with_one_name_are_warned_of() {
+    let (ours, other) = (converted(), converted().replace("{name: web}", "{name: api}"));
+    let both = format!("{HPA}\n---\n{ours}");
+    let repo =
+        Repo::new(&[("a.yaml", HPA), ("b.yaml", &ours), ("c.yaml", &other), ("d/b.yaml", &ours), ("e.yaml", &both)]);
+    let warns = |files: &str| repo.run(&format!("convert {files}"), b"").stderr.contains("two Autoscalers named web");
+    assert_eq!(
+        ["e.yaml", "-f a.yaml -f b.yaml", "a.yaml c.yaml", "-i a.yaml d/b.yaml"].map(warns),
+        [true, true, false, false]
+    );
+}
+
+#[test]
+fn a_cpu_target_keeps_its_comment_beside_metrics_from_an_annotation() {
+    let memory = r#"[{"type":"Resource","resource":{"name":"memory","targetAverageUtilization":70}}]"#;
+    let old = with_metadata(
+        &hpa_of("autoscaling/v1", "web", "web", "  targetCPUUtilizationPercentage: 60 # keep\n"),
+        &format!("annotations: {{autoscaling.alpha.kubernetes.io/metrics: '{memory}'}}"),
+    );
+    let new = Repo::new(&[]).run("convert", old.as_bytes()).stdout;
+    assert!(new.contains("averageUtilization: 60 # keep\n") && new.contains("averageUtilization: 70\n"), "{new}");
+}
+
+#[test]
+fn check_counts_each_kind_by_its_name() {
+    let repo = Repo::new(&[("a.yaml", &converted()), ("b.yaml", &hpa("api", "api"))]);
+    for (files, counted) in [("-f a.yaml", "checked 1 Autoscaler among"), (".", "checked 1 HPA and 1 Autoscaler among")]
+    {
+        assert!(repo.check(files).stdout.contains(counted), "{files}");
+    }
+}
+
+#[test]
+fn an_unquoted_value_is_pointed_at_and_quoted_if_that_keeps_it() {
+    let manifest = |lines: &str| with_metadata(&hpa("web", "web"), lines);
+    let repo = Repo::new(&[("web.yaml", &manifest("annotations:\n    loadline.dev/dry-run: true"))]);
+    assert_eq!(repo.check("-o json .").findings()[0]["evidence"][0]["text"], "loadline.dev/dry-run: true");
+    assert_eq!(repo.check("--fix .").status, 0);
+    assert!(repo.read("web.yaml").replace('\'', "\"").contains("dry-run: \"true\"\n"));
+    for lines in ["labels: {version: 1.10}", "annotations: {pin: 90210}"] {
+        repo.write("web.yaml", manifest(lines));
+        let run = repo.check("--fix .");
+        assert!(run.status == 1 && !run.stdout.contains("90210"), "{run:?}");
+        assert_eq!(repo.read("web.yaml"), manifest(lines));
+    }
 }

@@ -77,6 +77,7 @@ fn an_autoscaler_follows_a_renamed_target_only_when_kustomize_is_told_to() {
         let built = Command::new(&kustomize).arg("build").arg(repo.path("prod")).output().unwrap();
         assert_eq!(repo.run("check -o json -", &built.stdout).found(), expected, "{built:?}");
         assert_eq!(repo.found("prod"), expected);
+        assert_eq!(repo.check("prod").stdout.contains(references), steps.is_empty());
     }
 }
 
@@ -162,5 +163,31 @@ fn a_build_is_refused_exactly_when_kustomize_refuses_it() {
         let run = repo.check("prod/kustomization.yaml");
         assert_eq!((run.status, built.status.success()), (status, status != 2), "{steps}: {run:?}");
         assert!((run.stdout + &run.stderr).contains(told), "{steps}");
+    }
+}
+
+#[test]
+fn a_patch_that_a_conversion_leaves_behind_is_reported() {
+    let Some(kustomize) = Tool::Kustomize.find() else { return };
+    let aimed = |target: &str| {
+        format!("- target: {target}\n  patch: '- {{op: replace, path: /spec/maxReplicas, value: 50}}'\n")
+    };
+    let (old, new) = (aimed("{kind: HorizontalPodAutoscaler, name: web}"), aimed("{kind: Autoscaler}"));
+    let inline = format!("- patch: |\n    {}spec: {{maxReplicas: 50}}\n", HPA.replace('\n', "\n    "));
+    for (patches, is_warned_of, status, is_applied, told) in [
+        (old.clone(), true, 1, false, "warning[patch-misses-autoscaler]"),
+        (inline, true, 2, false, "Kustomize refuses this patch, which is for the kind HorizontalPodAutoscaler"),
+        (new.clone(), false, 0, true, "nothing found"),
+        (old + &new, true, 0, true, "nothing found"),
+        (aimed("{kind: HorizontalPodAutoscaler, name: api}"), true, 0, false, "nothing found"),
+    ] {
+        let repo = repository(&format!("resources: [../base]\ncomponents: [../sized]\npatches:\n{patches}"));
+        let warnings = repo.run("convert -i base/hpa.yaml prod/kustomization.yaml", b"").stderr;
+        assert_eq!(warnings.contains("still names HorizontalPodAutoscaler"), is_warned_of, "{patches}");
+        let built = Command::new(&kustomize).arg("build").arg(repo.path("prod")).output().unwrap();
+        let has_patch = String::from_utf8_lossy(&built.stdout).contains("maxReplicas: 50");
+        assert_eq!((built.status.success(), has_patch), (status != 2, is_applied), "{patches}");
+        let run = repo.check("--fail-on warning prod/kustomization.yaml");
+        assert!(run.status == status && run.stdout.contains(told), "{patches}: {run:?}");
     }
 }

@@ -7,5 +7,6 @@ mod cases;
 mod manual;
 #[cfg(target_os = "linux")]
 mod mishaps;
+mod options;
 mod pastes;
 mod run;

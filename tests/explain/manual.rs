@@ -42,3 +42,11 @@ fn a_mistyped_code_gets_the_nearest_one() {
     let output = loadline(&["causes", "missing-requests"], "");
     assert_eq!((output.status, output.stderr.contains("did you mean missing-request?")), (2, true));
 }
+
+#[test]
+fn a_page_and_its_title_fit_columns() {
+    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_loadline"));
+    let page = command.args(["causes", "missing-request"]).env_clear().env("COLUMNS", "50").output().unwrap().stdout;
+    let widest = String::from_utf8(page).unwrap().lines().map(|line| line.chars().count()).max().unwrap();
+    assert!((40..=50).contains(&widest), "{widest}");
+}

@@ -44,7 +44,7 @@ fn help_and_the_causes_pages_are_wrapped_to_a_narrow_terminal() {
     for command in commands() {
         assert_fits(60, on_terminal(60, "NO_COLOR=1", &format!("{command} --help")).lines());
     }
-    assert_fits(40, on_terminal(40, "NO_COLOR=1", "causes missing-request").lines().skip(1));
+    assert_fits(40, on_terminal(40, "NO_COLOR=1", "causes missing-request").lines());
 }
 
 #[test]

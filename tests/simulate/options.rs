@@ -91,3 +91,15 @@ fn an_autoscaler_may_try_a_tolerance_on_any_release() {
     let tried = run("", "--shape ramp --kubernetes-version 1.17 --set scaleUp.tolerance=0.5");
     assert_ne!(tried["alternatives"][0]["events"], tried["events"]);
 }
+
+#[test]
+fn skipping_every_container_is_named_as_the_fault() {
+    let (folder, words) = (Scratch::default(), "simulate --shape step -f");
+    let all = "loadline.dev/skip-containers: web";
+    assert_says(&refusal(words, &[&manifest(&folder, all, "")]), "leaves no container");
+}
+
+#[test]
+fn an_outage_after_the_load_is_refused() {
+    assert_says(&refusal("simulate -f web.yaml --shape step --outage 2h-3h", &[]), "before the load ends");
+}

@@ -1,5 +1,7 @@
 //! From one kind of autoscaler to the other, keeping every other byte.
 
+use std::collections::BTreeSet;
+
 use loadline_diagnose::{upgrade_fields, words};
 use loadline_engine::{Direction, Options, Settings, Version};
 use loadline_evidence::{Autoscaler, Meta, Subject, read};
@@ -16,6 +18,10 @@ const ALPHA: &str = "autoscaling.alpha.kubernetes.io/";
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 /// What a server adds to an object's metadata, and would refuse or misread in a new one.
 const STAMPS: [&str; 6] = ["uid", "resourceVersion", "generation", "creationTimestamp", "selfLink", "managedFields"];
+const V1_CPU: &str = "spec.targetCPUUtilizationPercentage";
+/// Where a kustomization, or Flux's object of that name, selects objects by their kind.
+const SELECTIONS: [&str; 6] =
+    ["patches", "patchesStrategicMerge", "patchesJson6902", "replacements", "vars", "spec.patches"];
 
 /// The kind to make.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +30,16 @@ pub enum Goal {
     Autoscaler,
     /// A HorizontalPodAutoscaler for this release.
     Hpa(Version),
+}
+
+impl Goal {
+    /// The kind that is converted, and the kind that it becomes.
+    fn kinds(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Autoscaler => (Subject::AUTOSCALER, Autoscaler::KIND),
+            Self::Hpa(_) => (Autoscaler::KIND, Subject::AUTOSCALER),
+        }
+    }
 }
 
 /// A text after conversion.
@@ -35,6 +51,9 @@ pub struct Converted {
     pub objects: usize,
     /// What will not work as before.
     pub warnings: Vec<String>,
+    /// The names of the whole objects that changed their kind, and of those that had the new one already.
+    made: BTreeSet<String>,
+    kept: BTreeSet<String>,
 }
 
 /// Why a text was not converted.
@@ -66,9 +85,21 @@ pub fn convert(text: &str, goal: Goal) -> Result<Converted, ConvertError> {
             }
             Err(error) => return Err(error.into()),
         };
+        for leftover in leftovers(&document, goal) {
+            let (line, (old, new)) = (lines.position(text, leftover.span.start).0, goal.kinds());
+            converted.warnings.push(format!(
+                "line {line}: this still names {old}, and misses what is converted; make it {new} by hand"
+            ));
+        }
         let known = converted.objects;
         for (api_version, kind, object) in objects(&document) {
-            if !Autoscaler::is_type(api_version, kind) || (kind == Autoscaler::KIND) == (goal == Goal::Autoscaler) {
+            if !Autoscaler::is_type(api_version, kind) {
+                continue;
+            }
+            // A patch has the name of its object.
+            let name = object.find("spec.scaleTargetRef").map(|_| read::meta(object, &source).id());
+            if kind == goal.kinds().1 {
+                converted.kept.extend(name);
                 continue;
             }
             if kind == Subject::AUTOSCALER && !api_version.starts_with("autoscaling/") {
@@ -78,6 +109,7 @@ pub fn convert(text: &str, goal: Goal) -> Result<Converted, ConvertError> {
             let hpa = read::autoscaler(api_version, object, &source);
             changes.extend(rewrite(&hpa, object, goal).into_iter().map(|change| (object.span.start, change)));
             converted.warnings.extend(caveats(&hpa, goal).iter().map(|caveat| format!("{}: {caveat}", hpa.meta.id())));
+            converted.made.extend(name);
             converted.objects += 1;
         }
         if converted.objects > known && document.str("kind").is_some_and(|kind| kind.ends_with("AutoscalerList")) {
@@ -85,6 +117,34 @@ pub fn convert(text: &str, goal: Goal) -> Result<Converted, ConvertError> {
         }
     }
     Ok(Converted { text: edit::apply(text, &changes)?, ..converted })
+}
+
+/// Warns of each converted object that now has the kind and the name of another, among texts that are applied together.
+pub fn clashes(texts: &[&Converted], goal: Goal) -> Vec<String> {
+    let made: BTreeSet<&String> = texts.iter().flat_map(|text| &text.made).collect();
+    let kept: BTreeSet<&String> = texts.iter().flat_map(|text| &text.kept).collect();
+    let kind = goal.kinds().1;
+    let warn = |name| format!("there are now two {kind}s named {name}, and the one applied last replaces the other");
+    made.intersection(&kept).map(warn).collect()
+}
+
+/// The targets and inline patches of a kustomization that name only the kind that is converted.
+fn leftovers(document: &Node, goal: Goal) -> Vec<&Node> {
+    let is_kustomization = matches!(document.str("kind"), None | Some("Kustomization" | "Component"));
+    let lists = SELECTIONS.iter().filter(|_| is_kustomization).filter_map(|path| document.find(path));
+    let (mut found, mut pending): (Vec<&Node>, Vec<(&str, &Node)>) =
+        (Vec::new(), lists.map(|list| ("", list)).collect());
+    let (old, new) = goal.kinds();
+    while let Some((key, node)) = pending.pop() {
+        let has = |word: &str| {
+            node.as_str().is_some_and(|text| text.split(|c: char| !c.is_alphanumeric()).any(|own| own == word))
+        };
+        found.extend(((key == "kind" || has("kind")) && has(old) && !has(new)).then_some(node));
+        pending.extend(node.items().iter().map(|item| ("", item)));
+        pending.extend(node.entries().iter().map(|entry| (entry.key.as_str(), &entry.node)));
+    }
+    found.sort_by_key(|node| node.span.start);
+    found
 }
 
 /// A document's objects with their types. The API server leaves the types of a list's items to the list.
@@ -113,8 +173,15 @@ fn rewrite(hpa: &Autoscaler, object: &Node, goal: Goal) -> Vec<Change> {
     };
 
     if (is_annotated("metrics") && hpa.api_version == "autoscaling/v1") || has_padding(object) {
-        changes.extend(remove_if_there("spec.targetCPUUtilizationPercentage".into()));
         changes.push(set("spec.metrics", json!(hpa.spec.metrics)));
+        match hpa.target_paths.iter().position(|path| path == V1_CPU) {
+            // Moved, the target keeps its comments.
+            Some(index) => {
+                let to = format!("spec.metrics[{index}].resource.target.averageUtilization");
+                changes.extend([Change::Remove { path: to.clone() }, Change::Move { from: V1_CPU.into(), to }]);
+            }
+            None => changes.extend(remove_if_there(V1_CPU.into())),
+        }
     } else if !["autoscaling/v2", "autoscaling/v2beta2"].contains(&&*hpa.api_version) && !hpa.is_own_kind() {
         changes.extend(upgrade_fields(hpa));
     }

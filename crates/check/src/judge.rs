@@ -24,6 +24,7 @@ pub(crate) struct Verdict {
     pub findings: Vec<Finding>,
     pub notes: Vec<String>,
     pub autoscalers: usize,
+    pub of_own_kind: usize,
     pub ignored: usize,
 }
 
@@ -37,6 +38,9 @@ pub(crate) fn judge(environment: &Environment, files: &Files, options: &Options)
         let case = index.case(hpa);
         let mut findings = loadline_diagnose::findings(&case);
         findings.retain_mut(|finding| temper(finding, &case, environment));
+        if let Some(overlay) = &environment.overlay {
+            findings.iter_mut().for_each(|finding| overlay.advise_on_renaming(finding, case.hpa));
+        }
         let found = findings.len();
         findings.retain(|finding| !options.ignored.contains(&finding.code) && !is_ignored(finding.code, &case));
         let remarks = (found - findings.len(), notes(&case, &findings));
@@ -47,7 +51,9 @@ pub(crate) fn judge(environment: &Environment, files: &Files, options: &Options)
         let target = || index.workload(&hpa.meta.namespace, &hpa.spec.scale_target_ref);
         !hpa.bystander && (is_asked(&hpa.meta) || target().is_some_and(|target| is_asked(&target.meta)))
     });
-    let (examined, remarks): (Vec<_>, Vec<(usize, Vec<String>)>) = subjects.map(examine_one).unzip();
+    let subjects: Vec<_> = subjects.collect();
+    let of_own_kind = subjects.iter().filter(|hpa| hpa.is_own_kind()).count();
+    let (examined, remarks): (Vec<_>, Vec<(usize, Vec<String>)>) = subjects.into_par_iter().map(examine_one).unzip();
     let autoscalers = examined.len();
     let examined = examined.into_iter().flatten().map(|examined| *examined).collect();
     let mut findings = Diagnosis::merge(&index, examined).findings;
@@ -55,7 +61,13 @@ pub(crate) fn judge(environment: &Environment, files: &Files, options: &Options)
         findings.iter_mut().for_each(|finding| overlay.relocate(finding));
     }
     let ignored = remarks.iter().map(|(ignored, _)| ignored).sum();
-    Verdict { findings, autoscalers, ignored, notes: remarks.into_iter().flat_map(|(_, notes)| notes).collect() }
+    Verdict {
+        findings,
+        autoscalers,
+        of_own_kind,
+        ignored,
+        notes: remarks.into_iter().flat_map(|(_, notes)| notes).collect(),
+    }
 }
 
 /// Lowers a finding that something out of sight could clear, and says whether anything is left of it.

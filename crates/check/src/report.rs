@@ -24,6 +24,8 @@ pub struct Report {
     /// How many Kubernetes objects were read. One in a Kustomize base counts once for each overlay.
     pub objects: usize,
     pub autoscalers: usize,
+    /// How many of those are Autoscalers rather than HorizontalPodAutoscalers.
+    pub of_own_kind: usize,
     /// How many findings a flag or an annotation hid.
     pub ignored: usize,
 }
@@ -108,6 +110,7 @@ impl Report {
         let mut known = HashMap::new();
         for verdict in verdicts {
             self.autoscalers += verdict.autoscalers;
+            self.of_own_kind += verdict.of_own_kind;
             self.ignored += verdict.ignored;
             self.notes.extend(verdict.notes);
             // A cause keeps the place of the gravest finding behind it.

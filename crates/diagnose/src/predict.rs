@@ -25,7 +25,10 @@ pub(crate) fn phrase(case: &Case<'_>, decision: &Decision) -> String {
     let wanted = decision.proposal().filter(|_| decision.raised().is_none()).unwrap_or(decision.desired);
     let is_capped = decision.bound() == Some(loadline_engine::Bound::MaxReplicas)
         || (wanted > spec.max_replicas && decision.desired <= spec.max_replicas);
-    let floor = decision.desired.min(spec.min_replicas);
+    let floor = decision
+        .desired
+        .min(spec.min_replicas)
+        .max(decision.floor().or(case.floor().filter(|_| case.now().is_none())).unwrap_or(0));
     match wanted.max(floor) {
         _ if is_capped => {
             format!("it then wants {}, of which maxReplicas allows {}", words::pods(wanted), spec.max_replicas)
@@ -79,13 +82,18 @@ pub(crate) fn without_metric(case: &Case<'_>, index: usize) -> Option<String> {
     })
 }
 
+/// Whether `minReplicas` and the options allow fewer pods than there are.
+pub(crate) fn may_go_down(case: &Case<'_>) -> bool {
+    case.replicas() > Some(case.hpa.spec.min_replicas) && !case.is_kept_up()
+}
+
 /// The level at which a metric starts to want more, or fewer, pods.
 pub(crate) fn threshold(case: &Case<'_>, gauge: &Gauge<'_>, direction: Direction) -> Option<String> {
     let (forecast, spec) = (case.forecast.as_ref()?, &case.hpa.spec);
     let thresholds = forecast.thresholds_of(case, gauge.index)?;
     let level = match direction {
         Direction::Up => thresholds.up_at.filter(|_| forecast.decision.current < spec.max_replicas),
-        Direction::Down => thresholds.down_at.filter(|_| forecast.decision.current > spec.min_replicas),
+        Direction::Down => thresholds.down_at.filter(|_| may_go_down(case)),
     };
     Some(words::threshold(&gauge.metric.source, gauge.goal.kind, level?, direction))
 }

@@ -112,7 +112,7 @@ fn propose(inputs: &Inputs<'_>, steps: &mut Vec<Step>) -> Option<i32> {
         match inputs.measure(index, metric) {
             Ok(measured) => {
                 let evaluation = measured.into_evaluation(index);
-                let is_surge = inputs.is_surge(&evaluation);
+                let is_surge = inputs.is_surge(evaluation.proposal, evaluation.ratio, evaluation.verdict);
                 let proposal = if is_surge { inputs.scale.replicas } else { evaluation.proposal };
                 if highest.is_none_or(|(replicas, _)| replicas == 0 || proposal > replicas) {
                     highest = Some((proposal, index));

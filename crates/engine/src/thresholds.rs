@@ -51,7 +51,11 @@ impl Thresholds {
         let scale = snapshot.scale.as_ref().ok()?;
         let inputs = Inputs { spec, settings, snapshot, scale, now, options, facts };
         let measured = inputs.measure(index, spec.metrics.get(index)?).ok()?;
-        let wants = |total| measured.outcome_at(total).proposal;
+        let wants = |total| {
+            let outcome = measured.outcome_at(total);
+            let is_surge = inputs.is_surge(outcome.proposal, outcome.ratio, outcome.verdict);
+            if is_surge { scale.replicas } else { outcome.proposal }
+        };
         let level = |total| measured.outcome_at(total).level;
         let first_not_down = first_total(|total| wants(total) >= scale.replicas);
         Some(Self {

@@ -27,13 +27,12 @@ pub fn list() -> String {
 
 /// One cause's page, wrapped to a width.
 pub fn page(cause: &Cause, width: usize) -> String {
-    let title = paint(terminal::of(cause.severity), &format!("{}[{}]", cause.severity, cause.code));
+    let code = format!("{}[{}]", cause.severity, cause.code);
+    let heading = wrap(&format!("{code}: {}", cause.title), width);
+    let title: Vec<String> = heading.trim_start_matches(code.as_str()).lines().map(|line| paint(BOLD, line)).collect();
+    let (code, title) = (paint(terminal::of(cause.severity), &code), title.join("\n"));
     let (about, remedy) = (wrap(cause.about, width), wrap(cause.remedy, width));
-    format!(
-        "{title}{}\n\n{about}\n\n{}\n{remedy}\n",
-        paint(BOLD, &format!(": {}", cause.title)),
-        paint(BOLD, "What to do")
-    )
+    format!("{code}{title}\n\n{about}\n\n{}\n{remedy}\n", paint(BOLD, "What to do"))
 }
 
 /// One cause's page as JSON.

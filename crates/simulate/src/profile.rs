@@ -175,6 +175,12 @@ impl Profile {
         let limit = self.limit(source, settings);
         let request = || known.ok_or_else(|| error!("the pods' {label} request is unknown; give --request {label}=…"));
         let is_percentage = metric.goal(settings.version).is_some_and(|goal| goal.kind == TargetKind::Utilization);
+        let is_given_one = self.options.skip_containers.without_requests && self.requests.contains_key(&label);
+        if !is_given_one && self.template.as_ref().is_some_and(|pod| self.options.skips_all(pod, source, settings)) {
+            return Err(error!(
+                "loadline.dev/skip-containers leaves no container to measure {label} in, so this autoscaler can't work at all"
+            ));
+        }
         if known.is_none() && is_percentage && self.template.is_some() {
             return Err(error!(
                 "not every container has a {label} request, so this autoscaler can't work at all; \

@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use loadline_evidence::read::Source;
+use loadline_evidence::{Origin, Quote, read::Source};
 use loadline_yaml::{Lines, Node, Repeat, limits};
 
 use super::{
@@ -43,7 +43,14 @@ struct Builder<'a> {
 
 pub(super) fn build(root: &Path, files: &Files) -> Option<Build> {
     let name = files.fetch(root)?.name.clone();
-    let overlay = Overlay { name, bundle: Bundle::default(), is_asked: false, is_approximate: false, patched: vec![] };
+    let overlay = Overlay {
+        name,
+        bundle: Bundle::default(),
+        is_asked: false,
+        is_approximate: false,
+        patched: vec![],
+        renamed: Default::default(),
+    };
     let build = Build { overlay, intake: Intake::default(), used: Vec::new() };
     let mut builder = Builder { files, build, enclosing: Vec::new(), entered: 0 };
     let mut objects = Vec::new();
@@ -53,7 +60,15 @@ pub(super) fn build(root: &Path, files: &Files) -> Option<Build> {
     let text = std::mem::take(&mut overlay.bundle.text);
     let lines = Lines::new(&text);
     let source = Source::text(bundle::NAME, &text, &lines);
-    objects.iter().for_each(|object| intake.add(&object.node, &source, false));
+    for object in &objects {
+        let known = intake.reader.evidence.autoscalers.len();
+        intake.add(&object.node, &source, false);
+        if let Some(hpa) = intake.reader.evidence.autoscalers.get_mut(known) {
+            let missed = object.missed_patches.iter().map(|target| (Origin::MISSED_PATCH.into(), target.clone()));
+            hpa.meta.origin.fields.extend(missed);
+        }
+        overlay.renamed.extend(object.former_identities());
+    }
     let skips = intake.skipped.iter_mut().map(|skip| (&mut skip.source, &mut skip.line));
     for (source, line) in
         skips.chain(intake.problems.iter_mut().map(|problem| (&mut problem.source, &mut problem.line)))
@@ -104,7 +119,7 @@ impl Builder<'_> {
         }
         self.enclosing.pop();
 
-        let holder = Holder { file: &file, start, lines: Lines::new(&file.text.content) };
+        let holder = Holder { file: &file, node: &node, start, lines: Lines::new(&file.text.content) };
         for entry in node.list("patchesStrategicMerge").iter().chain(node.list("patches")) {
             self.patch(&holder, entry, objects);
         }
@@ -197,6 +212,14 @@ impl Builder<'_> {
             }
             if let Some(missed) = objects.iter().find(|object| !is_used && target.matches_but_for_version(object)) {
                 self.miss(&name, patch, &missed.node, entry.get("target").is_some());
+            } else if !is_used && !self.build.intake.is_open {
+                for missed in objects.iter_mut().filter(|object| target.matches_before_conversion(object)) {
+                    match entry.at(&["target", "kind"]) {
+                        Some(_) if holder.repeats_for(entry, missed) => {}
+                        Some(kind) => missed.missed_patches.push(holder.quote_kind(kind)),
+                        None => self.miss(&name, patch, &missed.node, false),
+                    }
+                }
             }
             self.build.intake.skipped.extend((!is_used).then(|| Skip {
                 source: name.clone(),
@@ -206,11 +229,14 @@ impl Builder<'_> {
         }
     }
 
-    /// Tells of a patch that asks for another API version than its object has. Kustomize fails on it, unless its entry
-    /// `has_target`.
+    /// Tells of a patch that asks for another API version or kind than its object has. Kustomize fails on it, unless
+    /// its entry `has_target`.
     fn miss(&mut self, name: &Arc<str>, patch: &Node, object: &Node, has_target: bool) {
         let [version, kind] = ["apiVersion", "kind"].map(|key| object.str(key).unwrap_or_default());
-        let fault = format!("asks for another API version than the {version} of its {kind}");
+        let fault = match patch.str("kind").filter(|own| !has_target && *own != kind) {
+            Some(own) => format!("is for the kind {own}, while its object's is {kind} of {version}"),
+            None => format!("asks for another API version than the {version} of its {kind}"),
+        };
         let Build { overlay, intake, .. } = &mut self.build;
         overlay.is_approximate |= !has_target;
         if has_target {
@@ -233,16 +259,38 @@ fn refusal(file: &File, repeat: &Repeat) -> Problem {
 /// The kustomization that lists a patch.
 struct Holder<'a> {
     file: &'a File,
+    node: &'a Node,
     /// Where its text starts in the bundle.
     start: usize,
     lines: Lines,
 }
 
 impl Holder<'_> {
+    /// Whether it lists an entry's patch again with a target that selects the object, so as to suit either kind.
+    fn repeats_for(&self, entry: &Node, object: &Object) -> bool {
+        let is_same = |other: &&Node| ["patch", "path"].iter().all(|key| other.get(key) == entry.get(key));
+        let entries = self.node.list("patches").iter().chain(self.node.list("patchesJson6902"));
+        entries
+            .filter(is_same)
+            .filter_map(|other| other.get("target"))
+            .any(|it| Target::selected_by(it).matches(object))
+    }
+
+    fn quote_kind(&self, kind: &Node) -> Quote {
+        let line = self.lines.position(&self.file.text.content, self.offset(kind)).0;
+        let text = format!("kind: {}", kind.as_str().unwrap_or_default());
+        Quote { source: self.file.name.clone(), line: Some(line), text, ..Quote::default() }
+    }
+
+    /// Where a node starts in its own text.
+    fn offset(&self, node: &Node) -> u32 {
+        node.span.start.saturating_sub(u32::try_from(self.start).unwrap_or(u32::MAX))
+    }
+
     /// How many lines come before the content of a string.
     fn lines_before(&self, string: &Node) -> u32 {
         let text = &self.file.text.content;
-        let offset = string.span.start.saturating_sub(u32::try_from(self.start).unwrap_or(u32::MAX));
+        let offset = self.offset(string);
         let has_header = text.get(offset as usize..).is_some_and(|rest| rest.starts_with(['|', '>']));
         self.lines.position(text, offset).0.saturating_sub(u32::from(!has_header))
     }

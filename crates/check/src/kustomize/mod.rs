@@ -14,8 +14,8 @@ use std::{
     sync::Arc,
 };
 
-use loadline_diagnose::Finding;
-use loadline_evidence::Meta;
+use loadline_diagnose::{Finding, Fix};
+use loadline_evidence::{Autoscaler, Meta};
 use loadline_yaml::{Node, edit::Change};
 use rayon::prelude::*;
 
@@ -38,6 +38,8 @@ pub(crate) struct Overlay {
     is_approximate: bool,
     /// Where the objects that a patch changed start in the bundle.
     patched: Vec<u32>,
+    /// The kinds and the former names of the objects that a prefix or a suffix renamed.
+    renamed: HashSet<(String, String)>,
 }
 
 pub(crate) fn is_kustomization(path: &Path) -> bool {
@@ -135,6 +137,24 @@ impl Overlay {
     pub fn doubt(&self, finding: &Finding) -> Option<&'static str> {
         (self.is_approximate && finding.code != "removed-api-version")
             .then_some("the kustomization has a step that was not followed; check the output of `kustomize build`")
+    }
+
+    /// Where a rename left an Autoscaler's reference behind, the new name would suit only this one overlay.
+    pub fn advise_on_renaming(&self, finding: &mut Finding, hpa: &Autoscaler) {
+        let target = &hpa.spec.scale_target_ref;
+        let was_renamed = || self.renamed.contains(&(target.kind.to_string(), target.name.to_string()));
+        if finding.code == "target-not-found" && hpa.is_own_kind() && was_renamed() {
+            finding
+                .details
+                .push(format!("Kustomize renames {target}, and does not know that an Autoscaler refers to it"));
+            let field = "{kind: Autoscaler, path: spec/scaleTargetRef/name}";
+            let summary = format!(
+                "list a file under the kustomization's `configurations` that holds \
+                 `nameReference: [{{kind: {}, fieldSpecs: [{field}]}}]`",
+                target.kind
+            );
+            finding.fix = Fix { summary, ..Fix::default() };
+        }
     }
 
     /// Points a finding's quotes and edits at the files themselves.

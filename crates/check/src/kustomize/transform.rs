@@ -3,8 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use loadline_engine::Selector;
-use loadline_evidence::Autoscaler;
-use loadline_evidence::read::labels;
+use loadline_evidence::{Autoscaler, Quote, Subject, read::labels};
 use loadline_yaml::{Entry, Node, Value};
 use regex::Regex;
 
@@ -19,6 +18,8 @@ const UNRELATED: [&str; 7] = ["image", "env", "annotations", "data", "host", "ar
 #[derive(Debug)]
 pub(super) struct Object {
     pub node: Node,
+    /// The targets of the patches that would have changed it, had it been of the other kind of autoscaler.
+    pub missed_patches: Vec<Quote>,
     /// A patch may use any name or namespace that it has had.
     former_names: Vec<String>,
     former_namespaces: Vec<String>,
@@ -48,7 +49,18 @@ impl Object {
     }
 
     pub fn new(node: Node) -> Self {
-        Self { node, former_names: Vec::new(), former_namespaces: Vec::new(), is_configured: false }
+        Self {
+            node,
+            missed_patches: Vec::new(),
+            former_names: Vec::new(),
+            former_namespaces: Vec::new(),
+            is_configured: false,
+        }
+    }
+
+    /// Its kind with each name that it has had before.
+    pub fn former_identities(&self) -> impl Iterator<Item = (String, String)> {
+        self.former_names.iter().map(|name| identity(self.node.str("kind"), name))
     }
 
     fn metadata(&self, key: &str) -> &str {
@@ -122,10 +134,23 @@ impl<'a> Target<'a> {
     }
 
     pub fn matches_but_for_version(&self, object: &Object) -> bool {
+        self.kind.as_ref().is_none_or(|kind| kind.matches(object.node.str("kind").unwrap_or_default()))
+            && self.matches_metadata(object)
+    }
+
+    /// Whether it names the kind that an autoscaler had before it was converted, and would match it otherwise.
+    pub fn matches_before_conversion(&self, object: &Object) -> bool {
+        let [version, kind] = ["apiVersion", "kind"].map(|key| object.node.str(key).unwrap_or_default());
+        let former = if kind == Autoscaler::KIND { Subject::AUTOSCALER } else { Autoscaler::KIND };
+        Autoscaler::is_type(version, kind)
+            && self.kind.as_ref().is_some_and(|wanted| wanted.matches(former) && !wanted.matches(kind))
+            && self.matches_metadata(object)
+    }
+
+    fn matches_metadata(&self, object: &Object) -> bool {
         let namespaces = object.former_namespaces.iter().map(String::as_str).chain([object.metadata("namespace")]);
         let mut namespaces = namespaces.map(|namespace| if namespace.is_empty() { "default" } else { namespace });
-        self.kind.as_ref().is_none_or(|kind| kind.matches(object.node.str("kind").unwrap_or_default()))
-            && self.name.as_ref().is_none_or(|name| object.names().any(|own| name.matches(own)))
+        self.name.as_ref().is_none_or(|name| object.names().any(|own| name.matches(own)))
             && self.namespace.as_ref().is_none_or(|namespace| namespaces.any(|own| namespace.matches(own)))
             && self
                 .selectors

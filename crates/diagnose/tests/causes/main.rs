@@ -41,7 +41,7 @@ fn every_cause_has_a_pair() {
         .map(|cause| cause.code)
         .filter(|code| pairs.iter().all(|pair| pair.0 != *code))
         .collect();
-    assert_eq!((loadline_diagnose::causes().count(), untested), (66, vec![]));
+    assert_eq!((loadline_diagnose::causes().count(), untested), (67, vec![]));
 }
 
 #[test]

@@ -18,8 +18,17 @@ fn limited() -> Part {
     deployment().set("/spec/template/spec/containers/0/resources/limits", json!({"cpu": "2"}))
 }
 
+/// As `check` leaves an Autoscaler that a patch was meant for.
+fn missed_by_a_patch() -> Part {
+    let mut evidence = evidence(&vec![ours(hpa())]);
+    let origin = &mut evidence.autoscalers[0].meta.origin;
+    origin.fields.push((loadline_evidence::Origin::MISSED_PATCH.into(), origin.say("kind: HorizontalPodAutoscaler")));
+    text(&loadline_evidence::save(&evidence))
+}
+
 pub fn pairs() -> Vec<Pair> {
     let (against_limits, warm) = (with(ours(hpa()), "against-limits", "true"), with(working(2, 50), "warm-up", "1m"));
+    let meshed = |index| pod(index, HOUR).push("/spec/containers", container("istio-proxy", Some("100m")));
     vec![
         ("invalid-option", vec![with(hpa(), "dryrun", "true")], vec![with(hpa(), "ignore", "min-equals-max")]),
         ("invalid-option", vec![with(hpa(), "warm-up", "90")], vec![with(hpa(), "warm-up", "${WARM_UP}")]),
@@ -31,6 +40,37 @@ pub fn pairs() -> Vec<Pair> {
         ("missing-limit", vec![against_limits.clone(), deployment()], vec![against_limits, limited()]),
         ("option-has-no-effect", vec![run_by(warm.clone(), "kube-controller-manager")], vec![run_by(warm, "loadline")]),
         ("option-has-no-effect", vec![with(working(2, 50), "pause", "true")], vec![with(hpa(), "pause", "true")]),
+        (
+            "option-has-no-effect",
+            vec![ours(hpa()).set("/metadata/labels", json!({"loadline.dev/dry-run": "true"}))],
+            vec![with(ours(hpa()), "dry-run", "true").set("/metadata/labels", json!({"loadline.dev/dry-run": "true"}))],
+        ),
+        (
+            "option-has-no-effect",
+            vec![ours(hpa()), with(deployment(), "pause", "true")],
+            vec![with(ours(hpa()), "pause", "true"), with(deployment(), "pause", "true")],
+        ),
+        (
+            "option-has-no-effect",
+            vec![with(ours(hpa()), "schedule", "08:00-18:00 UTC min=11")],
+            vec![with(ours(hpa()), "schedule", "08:00-18:00 UTC min=10")],
+        ),
+        (
+            "option-has-no-effect",
+            vec![with(ours(hpa()), "fallback", "11 after 3m")],
+            vec![with(ours(hpa()), "fallback", "10 after 3m")],
+        ),
+        (
+            "option-has-no-effect",
+            vec![with(ours(working(2, 50)), "skip-containers", "istio-prxy"), running(2, 2), meshed(0), meshed(1)],
+            vec![
+                with(ours(working(2, 50)), "skip-containers", "istio-proxy,logger"),
+                running(2, 2),
+                meshed(0),
+                meshed(1),
+            ],
+        ),
+        ("patch-misses-autoscaler", vec![missed_by_a_patch()], vec![ours(hpa())]),
         ("autoscaler-not-running", vec![ours(hpa()).live(), clock()], vec![ours(working(2, 50)), clock()]),
         ("autoscaler-standing-down", vec![ours(hpa()), hpa()], vec![with(ours(hpa()), "dry-run", "true"), hpa()]),
         (

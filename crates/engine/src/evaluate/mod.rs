@@ -51,9 +51,9 @@ pub(crate) struct Outcome {
     pub level: i64,
     pub proposal: i32,
     average: Option<i64>,
-    ratio: f64,
+    pub ratio: f64,
     adjusted_ratio: Option<f64>,
-    verdict: Verdict,
+    pub verdict: Verdict,
 }
 
 impl Inputs<'_> {

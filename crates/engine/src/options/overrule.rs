@@ -20,12 +20,12 @@ impl Inputs<'_> {
     }
 
     /// Whether a metric asks for more pods only because a rollout has added some.
-    pub fn is_surge(&self, evaluation: &Evaluation) -> bool {
+    pub fn is_surge(&self, proposal: i32, ratio: f64, verdict: Verdict) -> bool {
         let current = self.scale.replicas;
         self.options.rollout_guard
             && (self.facts.rolling_out || self.scale.status_replicas > current)
-            && (1..evaluation.proposal).contains(&current)
-            && (evaluation.ratio <= 1.0 || evaluation.verdict == Verdict::WithinTolerance)
+            && (1..proposal).contains(&current)
+            && (ratio <= 1.0 || verdict == Verdict::WithinTolerance)
     }
 
     /// Says how the options bear on what is about to be measured.
@@ -135,6 +135,22 @@ impl Decision {
         let raises =
             |step: &&Step| matches!(step, Step::Fallback { raised: true, .. } | Step::Scheduled { raised: true, .. });
         self.steps.iter().rfind(raises)
+    }
+
+    /// The highest count that a fallback or a schedule asks for now, whether or not the metrics want more.
+    pub fn floor(&self) -> Option<i32> {
+        let floor = |step: &Step| match step {
+            Step::Fallback { replicas, .. } | Step::Scheduled { replicas, .. } => Some(*replicas),
+            _ => None,
+        };
+        self.steps.iter().filter_map(floor).max()
+    }
+
+    /// Whether a pause, an invalid option or an HPA keeps the count where it is, even if this is no dry run.
+    pub fn is_frozen(&self) -> bool {
+        self.steps
+            .iter()
+            .any(|step| matches!(step, Step::Withheld { .. } | Step::Paused { .. } | Step::StandingDown { .. }))
     }
 
     /// The last step that forbids writing the count, if there is one.

@@ -48,6 +48,10 @@ impl Schedule {
 impl Window {
     fn parse(text: &str) -> Result<Self, String> {
         let words: Vec<&str> = text.split_whitespace().collect();
+        if let Some([hours, last]) = words.last_chunk().filter(|[hours, _]| parse_hours(hours).is_some()) {
+            let lacking = if last.starts_with("min=") { "a time zone" } else { "a minimum" };
+            return Err(format!("lacks {lacking} after {hours}; it needs {FORM}"));
+        }
         let [days @ .., hours, zone, minimum] = words.as_slice() else { return Err(expected(FORM, text)) };
         if !hours.contains(':') {
             return Err(expected(FORM, text));

@@ -69,7 +69,9 @@ fn the_highest_open_window_counts_and_days_wrap_around() {
 fn each_mistake_in_a_schedule_is_named() {
     for (schedule, needs) in [
         ("", "windows such as"),
-        ("Mon-Fri 08:00-18:00 min=5", "windows such as"),
+        ("Mon-Fri 08:00-18:00 min=5", "lacks a time zone"),
+        ("08:00-18:00 min=5", "lacks a time zone"),
+        ("Mon-Fri 08:00-18:00 UTC", "lacks a minimum"),
         ("0 8 * * 1-5", "windows such as"),
         ("Mo-Fr 08:00-18:00 UTC min=5", "days such as"),
         ("08:00-08:00 UTC min=5", "hours such as"),

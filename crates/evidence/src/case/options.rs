@@ -14,6 +14,20 @@ impl<'a> Case<'a> {
         self.options.as_deref().unwrap_or(Options::none())
     }
 
+    /// The count that a schedule or a fallback asks for now. With no time in the evidence, the status tells.
+    pub fn floor(&self) -> Option<i32> {
+        if self.now().is_some() {
+            return self.forecast.as_ref()?.decision.floor();
+        }
+        let said = self.hpa.condition(Condition::SCHEDULED).filter(|said| said.status == Truth::True)?;
+        said.message.rsplit(' ').next()?.parse().ok()
+    }
+
+    /// Whether a floor or an invalid option rules out any count below the present one.
+    pub fn is_kept_up(&self) -> bool {
+        !self.options().faults.is_empty() || self.floor().zip(self.replicas()).is_some_and(|(floor, now)| floor >= now)
+    }
+
     /// Where one of its annotations is written.
     pub fn cite_annotation(&self, key: &str) -> Quote {
         self.hpa.meta.origin.cite(&Meta::annotation_path(key), format!("annotation {key}"))

@@ -79,7 +79,12 @@ impl Meta {
 
     /// The path of an annotation.
     pub fn annotation_path(key: &str) -> String {
-        format!("metadata.annotations[{}]", serde_json::json!(key))
+        Self::key_path("metadata.annotations", key)
+    }
+
+    /// The path of a key, which may hold dots, in the map at a path.
+    pub fn key_path(map: &str, key: &str) -> String {
+        format!("{map}[{}]", serde_json::json!(key))
     }
 
     /// Whether it may be in this namespace. One that is not stated fits any.
@@ -101,6 +106,9 @@ impl Meta {
 impl Origin {
     /// The path under which the two places of a repeated key are noted.
     pub(crate) const REPEATED: &str = "(repeated)";
+
+    /// The path under which the `target` of a Kustomize patch is noted that would select it, but for its kind.
+    pub const MISSED_PATCH: &str = "(missed patch)";
 
     /// Each key that it sets twice to different values, with the place that is dropped and the one that counts.
     pub fn repeated_keys(&self) -> impl Iterator<Item = (&str, &Quote, &Quote)> {

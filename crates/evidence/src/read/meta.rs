@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use loadline_engine::{Labels, Name, Options};
+use loadline_engine::{Labels, Name, OptionName, Options};
 use loadline_yaml::{Entry, Lines, Node, Repeat, Span, Value};
 
 use super::{labels, reference, text, time};
@@ -78,6 +78,19 @@ impl<'a> Source<'a> {
         if self.has_text() {
             origin.fields.push((path.into(), self.field(entry, with_value)));
         }
+    }
+
+    /// Notes the options in the map at a path, where they don't belong.
+    pub(super) fn note_stray_options(&self, origin: &mut Origin, object: &Node, path: &str) {
+        let entries = object.find(path).map(Node::entries).unwrap_or_default();
+        for entry in entries.iter().filter(|entry| OptionName::of(&entry.key).is_some()) {
+            self.note_entry(origin, &Meta::key_path(path, &entry.key), entry, true);
+        }
+    }
+
+    /// A node as it is written.
+    pub(super) fn written(&self, node: &Node) -> Option<&str> {
+        self.text.map(|(text, _)| node.span.slice(text))
     }
 
     fn field(&self, entry: &Entry, with_value: bool) -> Quote {

@@ -28,6 +28,9 @@ pub fn workload(api_version: &str, kind: &str, object: &Node, source: &Source<'_
     for field in ["kind", "metadata.name", "metadata.namespace", "spec.replicas", "spec.selector"] {
         source.note(&mut meta.origin, object, field);
     }
+    for map in ["metadata.annotations", "metadata.labels", "spec.template.metadata.annotations"] {
+        source.note_stray_options(&mut meta.origin, object, map);
+    }
     if let Some(template) = &template {
         source.note(&mut meta.origin, object, &[path, ".metadata.labels"].concat());
         note_containers(&mut meta.origin, object, &template.path, source);

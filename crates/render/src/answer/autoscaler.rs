@@ -9,6 +9,10 @@ pub fn headline(examined: &Examined<'_>) -> String {
     let case = &examined.case;
     let (hpa, target, spec) = (words::hpa(case), words::target(case), &case.hpa.spec);
     let summary = case.hpa.condition(loadline_engine::Condition::SUMMARY);
+    if let Some(hold) = declared_hold(case) {
+        let runner = if case.hpa.is_own_kind() { "" } else { ", if `loadline control` runs it" };
+        return format!("{hpa} is {hold}, and leaves {target} alone{runner}");
+    }
     let Some(Forecast { decision, range, snapshot, .. }) = &case.forecast else {
         return match (case.hpa.meta.is_live() || case.hpa.meta.name.is_empty(), case.target.present()) {
             (true, _) if case.reads_all() => format!("{hpa} reads its metrics: {}", super::targets(case)),
@@ -48,11 +52,27 @@ pub fn headline(examined: &Examined<'_>) -> String {
     format!("{hpa} {action}{}", [bounds, history, values].into_iter().flatten().collect::<String>())
 }
 
+/// The pause or the dry run in a manifest, which has no decision to show it.
+pub(super) fn declared_hold(case: &Case<'_>) -> Option<String> {
+    let options = (case.forecast.is_none() && !case.hpa.meta.is_live()).then(|| case.options())?;
+    match case.now().map_or(options.pause, |now| options.pause_at(now)) {
+        Some(pause) => Some(pause.until.map_or("paused".into(), |until| format!("paused until {until}"))),
+        None => options.dry_run.then(|| "a dry run".into()),
+    }
+}
+
 /// Each step of the decision.
 pub fn arithmetic(case: &Case<'_>) -> Vec<String> {
     let Some(forecast) = &case.forecast else { return Vec::new() };
     let (spec, report) = (&case.hpa.spec, forecast.report(case));
     let source = |metric: usize| spec.metrics.get(metric).map(|metric| &metric.source);
+    let (decision, options) = (&forecast.decision, case.options());
+    let is_overruled = decision.is_frozen() || decision.raised().is_some();
+    let wants_fewer = decision.proposal() < Some(decision.current);
+    let capped = |option: &str, asked: Option<i32>| {
+        let (asked, max) = (asked?, spec.max_replicas);
+        (asked > max).then(|| format!("the {option} asks for at least {asked}, of which maxReplicas allows {max}"))
+    };
     let line = |step: &Step| {
         Some(match step {
             Step::Metric(evaluation) => words::arithmetic(source(evaluation.metric)?, evaluation),
@@ -69,6 +89,7 @@ pub fn arithmetic(case: &Case<'_>) -> Vec<String> {
             Step::Proposed { replicas, .. } if spec.metrics.len() > 1 => {
                 format!("the highest is {}", words::pods(*replicas))
             }
+            Step::Stabilized { .. } if is_overruled || (wants_fewer && case.is_kept_up()) => return None,
             Step::Stabilized { direction, replicas } => {
                 let way = if *direction == Direction::Up { "up" } else { "down" };
                 format!(
@@ -78,12 +99,25 @@ pub fn arithmetic(case: &Case<'_>) -> Vec<String> {
             }
             Step::Limited { bound, replicas } => format!("{} allows {replicas}", bound_name(*bound)),
             Step::OutOfBounds { bound } => {
-                format!("the count is beyond {}, and goes straight there", bound_name(*bound))
+                let next = match decision.held() {
+                    _ if is_overruled => "",
+                    Some(_) => ", and would go straight there",
+                    None => ", and goes straight there",
+                };
+                format!("the count is beyond {}{next}", bound_name(*bound))
+            }
+            Step::Scheduled { .. } => {
+                let asked =
+                    options.schedule.as_ref().zip(case.now()).and_then(|(schedule, now)| schedule.minimum_at(now));
+                capped("schedule", asked).or_else(|| crate::options::describe(step))?
+            }
+            Step::Fallback { .. } => {
+                capped("fallback", options.fallback.map(|it| it.replicas)).or_else(|| crate::options::describe(step))?
             }
             step => return crate::options::describe(step),
         })
     };
-    forecast.decision.steps.iter().filter_map(line).collect()
+    decision.steps.iter().filter_map(line).collect()
 }
 
 fn bound_name(bound: Bound) -> &'static str {
@@ -99,7 +133,7 @@ fn bound_name(bound: Bound) -> &'static str {
 pub fn next_moves(case: &Case<'_>) -> Option<String> {
     let forecast = case.forecast.as_ref()?;
     let (spec, decision) = (&case.hpa.spec, &forecast.decision);
-    if decision.held().is_some_and(|step| !matches!(step, Step::DryRun { .. })) || decision.raised().is_some() {
+    if decision.is_frozen() || decision.raised().is_some() {
         return None;
     }
     let thresholds = forecast.thresholds(case);
@@ -122,6 +156,8 @@ pub fn next_moves(case: &Case<'_>) -> Option<String> {
     let down = match levels(Direction::Down, " and ") {
         _ if decision.current <= spec.min_replicas => "can't go down, being at its minimum".into(),
         _ if decision.failures().next().is_some() => "can't go down while a metric fails".into(),
+        _ if !case.options().faults.is_empty() => "can't go down while an option is invalid".into(),
+        _ if case.is_kept_up() => "can't go down, being at the schedule's minimum".into(),
         Some(levels) if thresholds.iter().all(|found| found.down_at.is_some()) => format!("goes down with {levels}"),
         _ => "can't go down with these pods".to_owned(),
     };

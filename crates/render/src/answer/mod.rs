@@ -46,6 +46,7 @@ fn summary(examined: &Examined<'_>, in_full: bool) -> String {
     let has_decision = case.forecast.as_ref().is_some_and(|forecast| !forecast.snapshot.readings.is_empty());
     let mut out = match examined.findings.is_empty() {
         true if examined.is_healthy() => format!("{} {}\n", paint(GOOD, "ok:"), inert(&headline(examined))),
+        true if autoscaler::declared_hold(case).is_some() => format!("{}\n", paint(BOLD, &headline(examined))),
         true => format!("{} {}\n", paint(BOLD, "no cause found:"), inert(&headline(examined))),
         false if case.forecast.is_some() => format!("{}\n", paint(BOLD, &headline(examined))),
         false => return pods::table(case),

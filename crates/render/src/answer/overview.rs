@@ -65,6 +65,6 @@ pub fn why(examined: &Examined<'_>) -> String {
         _ if examined.case.hpa.meta.is_live() => {
             examined.case.hpa.condition(Condition::SUMMARY).map_or("unexplained".into(), |own| own.message.clone())
         }
-        _ => "no fault found".into(),
+        _ => super::autoscaler::declared_hold(&examined.case).unwrap_or_else(|| "no fault found".into()),
     }
 }

@@ -49,8 +49,12 @@ pub fn summary(report: &Report, fixed: &[Fixed]) -> String {
     ];
     let found =
         listed(counts).unwrap_or_else(|| if report.objects == 0 { "nothing to check" } else { "nothing found" }.into());
-    let checked =
-        format!("checked {} among {}:", counted(report.autoscalers, "HPA"), counted(report.objects, "object"));
+    let kinds = match (report.autoscalers.saturating_sub(report.of_own_kind), report.of_own_kind) {
+        (stock, 0) => counted(stock, "HPA"),
+        (0, own) => counted(own, "Autoscaler"),
+        (stock, own) => format!("{} and {}", counted(stock, "HPA"), counted(own, "Autoscaler")),
+    };
+    let checked = format!("checked {kinds} among {}:", counted(report.objects, "object"));
     let skipped = listed(Reason::ALL.map(|reason| {
         let count = report.skipped.iter().filter(|skip| skip.reason == reason).count();
         (count, counted(count, reason.noun()))

@@ -16,8 +16,7 @@ pub(super) const CAUSE: Cause = Cause {
 
 fn check(case: &Case<'_>) -> Option<Finding> {
     let (deciding, decision) = (deciding(case)?, decided(case)?);
-    let keeps = decision.proposal()?.min(case.hpa.spec.max_replicas) == decision.current
-        && decision.current > case.hpa.spec.min_replicas;
+    let keeps = decision.proposal()?.min(case.hpa.spec.max_replicas) == decision.current && predict::may_go_down(case);
     let lower = case
         .gauges()
         .find(|gauge| keeps && gauge.evaluation.is_some_and(|evaluation| evaluation.proposal < decision.current))?;

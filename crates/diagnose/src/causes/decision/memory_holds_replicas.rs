@@ -17,7 +17,7 @@ pub(super) const CAUSE: Cause = Cause {
 fn check(case: &Case<'_>) -> Option<Finding> {
     let memory = deciding(case).filter(|gauge| gauge.resource() == Some("memory"))?;
     let (ratio, spec) = (memory.ratio()?, &case.hpa.spec);
-    if ratio < 0.9 || decided(case)?.proposal()? <= spec.min_replicas {
+    if ratio < 0.9 || decided(case)?.proposal()? <= spec.min_replicas.max(case.floor().unwrap_or(0)) {
         return None;
     }
     let cpu = case.gauges().find(|gauge| gauge.resource() == Some("cpu") && gauge.level.is_some());

@@ -12,7 +12,7 @@ mod stabilization_window;
 mod within_tolerance;
 
 use jiff::SignedDuration;
-use loadline_engine::{Decision, MetricsApi, Step};
+use loadline_engine::{Decision, MetricsApi};
 use loadline_evidence::{Basis, Case, Forecast, Gauge, Message, RescaleReason, Signal};
 
 use crate::{Cause, Certainty, Finding, words};
@@ -70,11 +70,11 @@ pub(super) fn rescales<'c>(case: &'c Case<'_>) -> Vec<Rescale<'c>> {
 /// Whether an option or an HPA sets the count, so that no window, limit or tolerance is the reason for it.
 fn is_overruled(case: &Case<'_>) -> bool {
     case.forecast.as_ref().is_some_and(|Forecast { decision, .. }| {
-        let holds = |step: &Step| match step {
-            Step::Withheld { wanted } => *wanted != decision.current,
-            step => matches!(step, Step::Paused { .. } | Step::StandingDown { .. }),
-        };
-        decision.raised().is_some() || decision.awaits_warm_up() || decision.steps.iter().any(holds)
+        let wants_fewer = decision.proposal().is_some_and(|proposal| proposal < decision.current);
+        decision.raised().is_some()
+            || decision.awaits_warm_up()
+            || decision.is_frozen()
+            || (wants_fewer && case.is_kept_up())
     })
 }
 

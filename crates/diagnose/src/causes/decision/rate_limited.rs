@@ -21,7 +21,9 @@ fn check(case: &Case<'_>) -> Option<Finding> {
     [(Bound::ScaleUpRate, "scaleUp", "up"), (Bound::ScaleDownRate, "scaleDown", "down")].into_iter().find_map(
         |(bound, key, way)| {
             let limited = decision.filter(|decision| decision.bound() == Some(bound));
-            let message = || match limited.and_then(|decision| Some((decision, decision.proposal()?))) {
+            let message = || match limited
+                .and_then(|decision| Some((decision, decision.proposal()?.max(case.floor().unwrap_or(0)))))
+            {
                 Some((decision, wanted))
                     if case.hpa.seen.behavior
                         || case.hpa.seen.desired_replicas && case.hpa.status.desired_replicas == decision.wanted() =>

@@ -18,8 +18,8 @@ pub(super) const CAUSE: Cause = Cause {
 
 fn check(case: &Case<'_>) -> Option<Finding> {
     let (spec, decision) = (&case.hpa.spec, decided(case));
-    let wanted =
-        decision.and_then(Decision::proposal).map(|wanted| wanted.max(spec.min_replicas).min(spec.max_replicas));
+    let least = spec.min_replicas.max(case.floor().unwrap_or(0));
+    let wanted = decision.and_then(Decision::proposal).map(|wanted| wanted.max(least).min(spec.max_replicas));
     // At a bound, the window holds nothing back.
     if decision
         .zip(wanted)

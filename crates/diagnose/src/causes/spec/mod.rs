@@ -8,6 +8,7 @@ mod implausible_target_unit;
 mod invalid_option;
 mod invalid_spec;
 mod min_equals_max;
+mod patch_misses_autoscaler;
 mod removed_api_version;
 mod target_unreachable;
 mod unknown_field;
@@ -23,6 +24,7 @@ pub(super) const CAUSES: &[Cause] = &[
     unknown_field::CAUSE,
     invalid_spec::CAUSE,
     duplicate_key::CAUSE,
+    patch_misses_autoscaler::CAUSE,
     invalid_option::CAUSE,
     implausible_target_unit::CAUSE,
     target_unreachable::CAUSE,

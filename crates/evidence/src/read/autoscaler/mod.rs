@@ -31,6 +31,7 @@ pub fn autoscaler(api_version: &str, object: &Node, source: &Source<'_>) -> Auto
             let path = format!("status.conditions[{}]", condition.str("type").unwrap_or_default());
             condition.entry("message").inspect(|message| source.note_entry(&mut meta.origin, &path, message, false));
         }
+        source.note_stray_options(&mut meta.origin, object, "metadata.labels");
         let annotations = object.at(&["metadata", "annotations"]).map(Node::entries).unwrap_or_default();
         for option in annotations.iter().filter(|entry| Options::concerns(&entry.key)) {
             let path = Meta::annotation_path(&option.key);

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use loadline_engine::{Name, Quantity};
+use loadline_engine::{Name, Options, Quantity};
 use loadline_yaml::{Entry, Node, Value};
 
 use super::{
@@ -10,7 +10,7 @@ use super::{
     schema::{self, Field, Type},
 };
 use crate::{
-    Flaw, FlawKind, Origin,
+    Flaw, FlawKind, Meta, Origin,
     read::{Source, is_placeholder},
 };
 
@@ -46,11 +46,29 @@ impl<'a> Walk<'a> {
                     self.path.truncate(length);
                 }
             }
+            (Type::Strings, Value::Map(entries)) => {
+                entries.iter().filter(|entry| !is_text(entry)).for_each(|entry| self.unquoted(entry));
+            }
             _ => self.flaws.extend(misfit(node, expected).map(|why| Flaw {
                 path: self.path.as_str().into(),
                 kind: FlawKind::Invalid { why, meant: number(node, &self.path, expected) },
             })),
         }
+    }
+
+    /// A label or an annotation that is no string.
+    fn unquoted(&mut self, entry: &Entry) {
+        let path = Meta::key_path(&self.path, &entry.key);
+        let is_option = Options::concerns(&entry.key);
+        let is_flag = entry.node.as_bool().is_some();
+        // Other annotations may hold secrets, and `1.10` is not meant as the "1.1" that it is read as.
+        let may_show = is_option || is_flag || self.path != "metadata.annotations";
+        let is_plain = |text: &str| (is_option && is_flag) || self.source.written(&entry.node) == Some(text);
+        let meant =
+            entry.node.scalar_text().filter(|text| may_show && is_plain(text)).map(|text| text.into_owned().into());
+        self.source.note_entry(self.origin, &path, entry, may_show);
+        let why = "must be a string; quote numbers and booleans".into();
+        self.flaws.push(Flaw { path: path.into(), kind: FlawKind::Invalid { why, meant } });
     }
 
     fn fields(&mut self, node: &Node, fields: &'a [Field]) {
@@ -137,9 +155,12 @@ fn nearest(fields: &[Field], key: &str) -> Option<&'static str> {
     }
 }
 
+fn is_text(entry: &Entry) -> bool {
+    matches!(entry.node.value, Value::String(_) | Value::Null)
+}
+
 /// Why a value is not of a type, without looking inside lists and maps of fields.
 fn misfit(node: &Node, expected: Type) -> Option<String> {
-    let is_text = |entry: &Entry| matches!(entry.node.value, Value::String(_) | Value::Null);
     Some(match (expected, &node.value) {
         (Type::Opaque, _)
         | (_, Value::Null)

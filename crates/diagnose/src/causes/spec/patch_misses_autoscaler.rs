@@ -1,0 +1,25 @@
+use loadline_evidence::{Case, Origin};
+
+use crate::{Cause, Certainty, Finding, Severity, Symptom, words};
+
+pub(super) const CAUSE: Cause = Cause {
+    code: "patch-misses-autoscaler",
+    severity: Severity::Warning,
+    title: "A Kustomize patch is aimed at the other kind of autoscaler",
+    symptoms: &[Symptom::StaysLow, Symptom::StaysHigh],
+    about: "`loadline convert` changes an object's kind, and not the `target` of a patch in a kustomization. Kustomize \
+        says nothing when a `target` selects no object, so the overlay silently runs with the base's values. Only \
+        `loadline check` sees kustomizations.",
+    remedy: "Change the `kind` in the patch's `target`, and its `group` and `version` if it has them.",
+    check,
+};
+
+fn check(case: &Case<'_>) -> Option<Finding> {
+    let fields = case.hpa.meta.origin.fields.iter();
+    let targets = fields.filter(|(path, _)| path == Origin::MISSED_PATCH).map(|(_, quote)| quote.clone());
+    let first = targets.clone().next()?;
+    let message =
+        format!("a patch in {} misses {}, as its `target` names another kind", first.source, words::hpa(case));
+    let fix = format!("set `kind: {}` in the `target`, and any `group` and `version` to match", case.hpa.kind());
+    Some(Finding::new(Certainty::Certain, message).quotes(targets.take(5)).fix(fix))
+}
