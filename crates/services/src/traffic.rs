@@ -73,6 +73,11 @@ impl Lane {
         self.places.available_permits() < self.width
     }
 
+    /// Whether a quarter of the places are taken, which is all that one namespace gets.
+    pub fn is_crowded(&self) -> bool {
+        self.width - self.places.available_permits() >= self.width.div_ceil(4)
+    }
+
     /// Makes a call when its turn comes, and again a few times if the server asks for that.
     pub async fn run<T, F: Future<Output = Result<T>>>(&self, namespace: &str, call: impl Fn() -> F) -> Result<T> {
         let mut attempts = 1..ATTEMPTS;

@@ -67,6 +67,10 @@ async fn reconcile(term: &Term, follower: &mut Follower, outbox: &Outbox) {
             unknown_until(&hpa.status, replicas, inherited, term.began)
         });
         let Some(mut observation) = term.controller.until_stopped(observe).await else { return };
+        // When the load steps up everywhere, the queue would otherwise hold every namespace's samples.
+        if observation.decision.desired != observation.decision.current && term.is_crowded() {
+            observation.samples = None;
+        }
         let Observation { hpa, decision, target, .. } = &observation;
         let Some(target) = target.as_ref().filter(|_| decision.desired != decision.current) else { break observation };
         match Box::pin(write_scale(term, follower.slot(), &observation, target)).await {

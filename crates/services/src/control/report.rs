@@ -4,7 +4,7 @@ use loadline_cluster::{Error, Path, Result};
 use loadline_engine::{Event, Name, Status};
 use serde::{Deserialize, Serialize, de::IgnoredAny};
 use tokio::sync::Mutex;
-use tracing::warn;
+use tracing::{debug, warn};
 
 use super::{
     events::Occurrence,
@@ -110,7 +110,7 @@ impl<'a> Reporter<'a> {
         let hpa = self.slot.hpa();
         let Err(error) = self.term.write(kind, &hpa.namespace, || self.patch_status(&hpa)).await else { return };
         if !error.is_not_found() {
-            complain(&hpa, &error, "cannot write the status");
+            self.complain(&hpa, &error, "cannot write the status");
             self.outbox.add_event(Event {
                 warning: true,
                 reason: "FailedUpdateStatus".into(),
@@ -144,7 +144,7 @@ impl<'a> Reporter<'a> {
         while let Some(occurrence) = self.outbox.take_event() {
             let written = self.term.write(Write::Event, &hpa.namespace, || self.write_event(&hpa, &occurrence)).await;
             let Err(error) = written else { continue };
-            complain(&hpa, &error, "cannot write an event");
+            self.complain(&hpa, &error, "cannot write an event");
             if may_have_landed(&error) || error.code() == Some(429) {
                 return self.outbox.return_event(occurrence);
             }
@@ -165,8 +165,13 @@ impl<'a> Reporter<'a> {
             result => result.map(drop),
         }
     }
-}
 
-fn complain(hpa: &Hpa, error: &Error, what: &str) {
-    warn!(namespace = hpa.namespace.as_str(), autoscaler = hpa.name.as_str(), error = error.to_string(), "{what}");
+    fn complain(&self, hpa: &Hpa, error: &Error, what: &str) {
+        let (namespace, autoscaler, error) = (hpa.namespace.as_str(), hpa.name.as_str(), error.to_string());
+        if self.term.may_complain() {
+            warn!(namespace, autoscaler, error, "{what}");
+        } else {
+            debug!(namespace, autoscaler, error, "{what}");
+        }
+    }
 }

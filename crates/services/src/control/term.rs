@@ -1,6 +1,9 @@
 //! One unbroken spell of writing. Every write goes through it.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{Arc, Mutex},
+    time::Duration,
+};
 
 use jiff::Timestamp;
 use loadline_cluster::Result;
@@ -10,13 +13,14 @@ use tokio::{
 };
 
 use super::{Controller, lease::Tenure, rival::Rival, series::Write};
-use crate::traffic::Lane;
+use crate::{lock, traffic::Lane};
 
 /// A write that takes longer no longer keeps others waiting.
 const SLOW_WRITE: Duration = Duration::from_secs(2);
 /// The longest that a report waits for scale writes once its turn has come, and how often it looks.
 const GIVE_WAY: Duration = Duration::from_secs(1);
 const GLANCE: Duration = Duration::from_millis(20);
+const COMPLAINT_SPACING: Duration = Duration::from_secs(1);
 
 pub(super) struct Term {
     pub controller: Arc<Controller>,
@@ -26,6 +30,7 @@ pub(super) struct Term {
     reports: Lane,
     drift: Lane,
     rival: SetOnce<Rival>,
+    complained: Mutex<Option<Instant>>,
 }
 
 impl Term {
@@ -39,8 +44,24 @@ impl Term {
             reports: lane(options.concurrency / 2),
             drift: lane(options.concurrency / 2),
             rival: SetOnce::new(),
+            complained: Mutex::default(),
             controller,
         }
+    }
+
+    /// Whether a scale write would have to queue.
+    pub fn is_crowded(&self) -> bool {
+        self.scales.is_crowded()
+    }
+
+    /// Whether a failed report is worth a warning. In an outage there are thousands.
+    pub fn may_complain(&self) -> bool {
+        let mut last = lock(&self.complained);
+        let is_due = last.is_none_or(|last| last.elapsed() >= COMPLAINT_SPACING);
+        if is_due {
+            *last = Some(Instant::now());
+        }
+        is_due
     }
 
     /// Ends the term, as another controller is at work.

@@ -202,7 +202,7 @@ impl Slot {
 
     /// Completes when it has been deleted.
     pub async fn closed(&self) {
-        let closed = self.closed.notified();
+        let closed = std::pin::pin!(self.closed.notified());
         if !self.is_gone() {
             closed.await;
         }

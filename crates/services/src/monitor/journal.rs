@@ -61,8 +61,8 @@ impl Journal {
 impl Sink for Journal {
     fn observed(&self, observation: &Observation) {
         let hpa = &observation.hpa;
-        // What fails while we are out of touch says nothing about the autoscaler.
-        if !self.contact.is_in_touch(&hpa.namespace) {
+        // What fails while we are out of touch says nothing about the autoscaler, but a write that went through does.
+        if !self.contact.is_in_touch(&hpa.namespace) && !observation.has_rescaled() {
             return;
         }
         if let Some(record) = self.record(hpa) {

@@ -9,8 +9,10 @@ use std::{
 use jiff::{SignedDuration, Timestamp};
 use loadline_diagnose::{Certainty, Severity, causes, examine};
 use loadline_engine::{
-    Decision, Evaluation, History, Metric, Name, Settings, Snapshot, Spec, Step, Thresholds, decide, thresholds_with,
+    Decision, Evaluation, History, Metric, MetricsApi, Name, Settings, Snapshot, Spec, Step, Thresholds, decide,
+    thresholds_with,
 };
+use loadline_evidence::Runner;
 use loadline_render::monitor::Found;
 
 use super::{
@@ -99,7 +101,9 @@ impl Record {
         let Some(rescale @ Rescale { from, to }) = rescale else { return };
         // The first observation may have come between the rescale and its status.
         let has_moved = self.timeline.entries().iter().any(|entry| matches!(entry.what, What::Rescaled(_)));
-        if let Some(known) = self.count.filter(|known| *known != from && (*known != to || has_moved)) {
+        // `control` writes only its latest status, so one of its own rescales may go unreported.
+        let reports_all = hpa.status_write.runner() != Some(Runner::Loadline);
+        if let Some(known) = self.count.filter(|known| reports_all && *known != from && (*known != to || has_moved)) {
             self.note(journal, hpa, Entry::new(now, What::Resized(Rescale { from: known, to: from }), &hpa.spec));
         }
         (self.count, self.stray_count) = (Some(to), None);
@@ -140,7 +144,7 @@ impl Record {
             self.note(journal, hpa, Entry::new(*at, What::Resized(Rescale { from: known, to: count }), &hpa.spec));
             self.count = Some(count);
         }
-        if *in_force && decision.desired != count && observation.write_error.is_none() {
+        if observation.has_rescaled() {
             let rescaled = What::Rescaled(Rescale { from: count, to: decision.desired });
             // The controller has logged it already.
             self.timeline.push(Entry::new(*at, rescaled, &hpa.spec).after(decision));
@@ -166,6 +170,11 @@ impl Record {
         let is_first = self.timeline.entries().is_empty();
         if let Some((_, left @ 1..)) = self.examined.as_mut().filter(|(examined, _)| *examined == state) {
             *left -= 1;
+            return self.figures.findings.clone();
+        }
+        // A scale that had to queue comes without its samples, and findings would vanish for want of them.
+        if !is_first && observation.samples.is_none() && has_measured_usage(observation) {
+            self.examined = None;
             return self.figures.findings.clone();
         }
         self.examined = Some((state, EXAMINE_EVERY - 1));
@@ -219,6 +228,11 @@ impl Record {
         let is_current = hpa.status.current_replicas == decision.current && decision.evaluations().all(is_shown);
         !is_current && !status::is_blind(&hpa.status) && at.duration_since(self.status_changed) > journal.patience()
     }
+}
+
+fn has_measured_usage(Observation { hpa, decision, .. }: &Observation) -> bool {
+    let mut measured = decision.evaluations().filter_map(|found| hpa.spec.metrics.get(found.metric));
+    measured.any(|metric| metric.source.api() == MetricsApi::Resource)
 }
 
 /// Our decision on the figures in a status, with nothing in the past to hold it back.

@@ -63,7 +63,7 @@ pub struct Observation {
     pub snapshot: Snapshot,
     /// What its options were told besides.
     pub facts: Facts,
-    /// The namespace's resource metrics, if they were needed and could be read.
+    /// The namespace's resource metrics, if they were needed and could be read, and the scale did not have to queue.
     pub samples: Option<Arc<Samples>>,
     /// What the engine answered.
     pub decision: Decision,
@@ -74,6 +74,11 @@ pub struct Observation {
 }
 
 impl Observation {
+    /// Whether we have written a new count.
+    pub fn has_rescaled(&self) -> bool {
+        self.in_force && self.decision.desired != self.decision.current && self.write_error.is_none()
+    }
+
     /// The options that the decision was made under.
     pub fn options(&self) -> &loadline_engine::Options {
         self.hpa.options_in_force(self.in_force)

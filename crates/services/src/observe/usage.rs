@@ -11,7 +11,7 @@ use futures::{
     future::{BoxFuture, Shared},
 };
 use loadline_cluster::Client;
-use loadline_engine::{Name, PodUsage, Quantity, Selector};
+use loadline_engine::{Labels, Name, PodUsage, Quantity, Selector};
 use loadline_evidence::read;
 use loadline_yaml::Node;
 use tokio::time::{Instant, sleep, sleep_until};
@@ -93,10 +93,15 @@ impl UsageSource for MetricsApi {
 
 impl Inner {
     async fn list(&self, namespace: &str) -> loadline_cluster::Result<Samples> {
-        let mut samples = Samples::default();
+        let (mut samples, mut labels) = (Samples::default(), Arc::<Labels>::default());
         let add = |item: Node| {
             let usage = pod_usage(&item);
-            samples.insert(usage.pod.clone(), read::labels(item.at(&["metadata", "labels"])).into(), usage);
+            // A workload's pods come one after another.
+            let own = read::labels(item.at(&["metadata", "labels"]));
+            if *labels != own {
+                labels = own.into();
+            }
+            samples.insert(usage.pod.clone(), labels.clone(), usage);
         };
         self.client.pod_metrics(Some(namespace), &Selector::default(), add).await?;
         Ok(samples)
