@@ -248,13 +248,13 @@ fn retrace(entry: Entry, hpa: &Hpa, to: i32, settings: &Settings) -> Entry {
         return entry;
     }
     let decision = on_status(hpa, settings, entry.at());
-    let entry = entry.after(&decision).raised(status::floor(&hpa.status));
-    let Some(proposal) = decision.proposal() else { return entry };
+    let (entry, floor) = (entry.after(&decision), status::floor(&hpa.status));
+    let Some(proposal) = decision.proposal() else { return entry.raised(floor) };
     // The status shows neither the pods that were set aside nor earlier proposals, so a count that they would have
     // to explain is left out.
     let limit = status::limit(&hpa.status);
-    let is_explained = proposal == to || limit.is_some() || status::floor(&hpa.status).is_some();
-    entry.held(is_explained.then_some(proposal), limit)
+    let is_explained = proposal == to || limit.is_some() || floor.is_some();
+    entry.held(is_explained.then_some(proposal), limit).raised(floor)
 }
 
 /// Each metric's thresholds, without those that a bound or a failing metric makes moot.

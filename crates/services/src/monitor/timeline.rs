@@ -23,8 +23,7 @@ pub(super) struct Entry {
     level: i64,
     /// The count that the metrics wanted; negative if that is unknown.
     wanted: i32,
-    limit: Option<Limit>,
-    floor: Option<Floor>,
+    departure: Option<Departure>,
     /// Whether it outlives routine entries.
     pub is_notable: bool,
 }
@@ -40,6 +39,13 @@ pub(super) enum What {
     /// We would have made this move, and the cluster has not.
     Disagreed(Rescale),
     Agreed,
+}
+
+/// Why the count is not the one that the metrics wanted.
+#[derive(Clone, Copy)]
+enum Departure {
+    Limited(Limit),
+    Raised(Floor),
 }
 
 /// An option that raises the count above what the metrics want.
@@ -82,31 +88,37 @@ impl Entry {
     pub fn new(at: Timestamp, what: What, spec: &Arc<Spec>) -> Self {
         let at = u32::try_from(at.as_second()).unwrap_or(0);
         let spec = spec.clone();
-        Self { at, what, spec, metric: u8::MAX, level: 0, wanted: -1, limit: None, floor: None, is_notable: true }
+        Self { at, what, spec, metric: u8::MAX, level: 0, wanted: -1, departure: None, is_notable: true }
     }
 
     /// Adds the figures of the decision behind it.
     pub fn after(self, decision: &Decision) -> Self {
         let deciding = decision.deciding();
+        let floor = decision.raised().map(|step| match step {
+            Step::Scheduled { .. } => Floor::Schedule,
+            _ => Floor::Fallback,
+        });
         Self {
             metric: deciding.and_then(|evaluation| evaluation.metric.try_into().ok()).unwrap_or(u8::MAX),
             level: deciding.map_or(0, |evaluation| evaluation.level),
-            floor: decision.raised().map(|step| match step {
-                Step::Scheduled { .. } => Floor::Schedule,
-                _ => Floor::Fallback,
-            }),
             ..self
         }
         .held(decision.proposal(), decision.bound().map(Limit::from).or(decision.stabilized().map(Limit::from)))
+        .raised(floor)
     }
 
     /// Sets what the metrics wanted, and what stood in the way.
     pub fn held(self, wanted: Option<i32>, limit: Option<Limit>) -> Self {
-        Self { wanted: wanted.unwrap_or(-1), limit, ..self }
+        Self { wanted: wanted.unwrap_or(-1), departure: limit.map(Departure::Limited), ..self }
     }
 
+    /// A floor has the last word.
     pub fn raised(self, floor: Option<Floor>) -> Self {
-        Self { floor, ..self }
+        Self { departure: floor.map(Departure::Raised).or(self.departure), ..self }
+    }
+
+    fn limit(&self) -> Option<Limit> {
+        if let Some(Departure::Limited(limit)) = self.departure { Some(limit) } else { None }
     }
 
     pub fn at(&self) -> Timestamp {
@@ -122,10 +134,11 @@ impl Entry {
             What::Agreed => (Kind::Agreed, None, None),
         };
         let cause = found.and_then(|(place, _)| causes().nth(place.into()));
-        let floor = self.floor.map(|floor| match floor {
-            Floor::Schedule => "raised by the schedule".to_owned(),
-            Floor::Fallback => "raised by the fallback, as a metric is failing".to_owned(),
-        });
+        let floor = match self.departure {
+            Some(Departure::Raised(Floor::Schedule)) => Some("raised by the schedule".into()),
+            Some(Departure::Raised(Floor::Fallback)) => Some("raised by the fallback, as a metric is failing".into()),
+            _ => None,
+        };
         let arithmetic = self.arithmetic(version).into_iter().chain(floor).reduce(|all, next| all + "; " + &next);
         let reason = match (kind, cause) {
             (Kind::Resized, _) => "something other than the autoscaler set the count".into(),
@@ -142,7 +155,7 @@ impl Entry {
             from: moved.map(|moved| moved.from),
             to: moved.map(|moved| moved.to),
             wanted: Some(self.wanted).filter(|wanted| *wanted >= 0),
-            limit: self.limit,
+            limit: self.limit(),
             code: cause.map(|cause| cause.code),
             severity: found.map(|(_, severity)| severity),
             reason,
@@ -167,12 +180,12 @@ impl Entry {
     /// Such as `cpu was 120% against 50%, which asks for 12 pods; limited by maxReplicas`.
     fn arithmetic(&self, version: Version) -> Option<String> {
         let Some(metric) = self.spec.metrics.get(usize::from(self.metric)).filter(|_| self.metric != u8::MAX) else {
-            return self.limit.map(|limit| format!("the count was beyond {}", limit.name()));
+            return self.limit().map(|limit| format!("the count was beyond {}", limit.name()));
         };
         let (source, goal) = (&metric.source, metric.goal(version)?);
         let (value, target) = (words::level(source, goal.kind, self.level), words::goal(source, goal));
         let wanted = (self.wanted >= 0).then(|| format!(", which asks for {}", words::pods(self.wanted)));
-        let limit = self.limit.map(|limit| format!("; limited by {}", limit.name()));
+        let limit = self.limit().map(|limit| format!("; limited by {}", limit.name()));
         let rest: String = wanted.into_iter().chain(limit).collect();
         Some(format!("{} was {value} against {target}{rest}", words::metric(source)))
     }
