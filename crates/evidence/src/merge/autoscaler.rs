@@ -1,6 +1,9 @@
 //! How two views of an autoscaler combine.
 
-use std::{collections::HashMap, mem};
+use std::{
+    collections::{HashMap, HashSet},
+    mem,
+};
 
 use loadline_engine::{Metric, MetricStatus, Name, Source, TargetKind, Values};
 
@@ -51,7 +54,8 @@ impl View for Autoscaler {
     }
 }
 
-/// Gives a view with no name that of the only autoscaler, or of the only one with its target.
+/// Gives a view with no name that of the only autoscaler, or of the only one with its target, unless that is in
+/// another namespace.
 pub(super) fn name_fragments(autoscalers: &mut Vec<Autoscaler>) {
     if autoscalers.iter().all(|autoscaler| !autoscaler.meta.name.is_empty()) {
         return;
@@ -68,11 +72,18 @@ pub(super) fn name_fragments(autoscalers: &mut Vec<Autoscaler>) {
     }
     let own_version = named().all(Autoscaler::is_own_kind).then_some(Autoscaler::API_VERSION);
     let any_target_seen = named().any(|view| view.seen.target);
+    let homes: HashSet<(Name, Name)> =
+        named().map(|view| (view.meta.namespace.clone(), view.meta.name.clone())).collect();
+    let is_at_home = |name: &Name, namespace: &Name| {
+        namespace.is_empty()
+            || [namespace.clone(), Name::default()].into_iter().any(|home| homes.contains(&(home, name.clone())))
+    };
     let mut kept: Vec<Autoscaler> = Vec::with_capacity(autoscalers.len());
     for mut view in mem::take(autoscalers) {
         if view.meta.name.is_empty() {
             let key = target(&view).filter(|_| any_target_seen);
-            view.meta.name = names.get(&key).cloned().flatten().unwrap_or_default();
+            let name = names.get(&key).cloned().flatten();
+            view.meta.name = name.filter(|name| is_at_home(name, &view.meta.namespace)).unwrap_or_default();
             if let Some(version) = own_version.filter(|_| !view.meta.name.is_empty() && view.api_version.is_empty()) {
                 view.api_version = version.into();
             }

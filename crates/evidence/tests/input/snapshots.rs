@@ -13,6 +13,23 @@ fn saved_evidence_reads_back_equal_even_from_inside_a_report() {
 }
 
 #[test]
+fn an_autoscaler_known_only_by_its_target_takes_no_name_from_another_namespace() {
+    let evidence = read(
+        "$ kubectl get events -n web
+LAST SEEN   TYPE     REASON              OBJECT                          MESSAGE
+52m         Normal   SuccessfulRescale   horizontalpodautoscaler/front   New size: 6; reason: All metrics below target
+
+E0822 10:15:09.660402       1 horizontal.go:274] failed to compute desired number of replicas based on listed metrics \
+for Deployment/chat/relay: invalid metrics (1 invalid out of 1), first error is: failed to get cpu utilization: \
+missing request for cpu
+",
+    );
+    let saved = read(&save(&evidence));
+    let places: Vec<_> = saved.autoscalers.iter().map(|hpa| (&*hpa.meta.namespace, &*hpa.meta.name)).collect();
+    assert_eq!(places, [("web", "front"), ("chat", "")]);
+}
+
+#[test]
 fn a_planted_secret_is_not_saved() {
     for text in [EVERYTHING.into(), EVERYTHING.replace("\n ", "\n"), EVERYTHING.replace('\n', " ")] {
         let saved = save(&read(&text));
