@@ -264,7 +264,9 @@ fn next_moves(observation: &Observation, settings: &Settings) -> Box<[Thresholds
         return Box::default();
     }
     let mut moves = thresholds_with(&hpa.spec, settings, snapshot, *at, observation.options(), &observation.facts);
-    let can_shrink = decision.current > hpa.spec.min_replicas && decision.failures().next().is_none();
+    let scheduled = observation.options().schedule.as_ref().and_then(|schedule| schedule.minimum_at(*at));
+    let can_shrink =
+        decision.current > hpa.spec.min_replicas.max(scheduled.unwrap_or(0)) && decision.failures().next().is_none();
     for found in &mut moves {
         found.up_at = found.up_at.filter(|_| decision.current < hpa.spec.max_replicas);
         found.down_at = found.down_at.filter(|_| can_shrink);

@@ -75,7 +75,8 @@ pub(super) fn current_replicas(status: &Status) -> Option<i32> {
 }
 
 pub(super) fn desired_replicas(status: &Status) -> Option<i32> {
-    (!status.is_empty() && !is_blind(status)).then_some(status.desired_replicas)
+    let is_undecided = is_blind(status) || reason(status, "ScalingActive") == "WarmingUp";
+    (!status.is_empty() && !is_undecided).then_some(status.desired_replicas)
 }
 
 /// The value of one of the spec's metrics.
@@ -93,7 +94,7 @@ pub(super) fn level(hpa: &Hpa, metric: usize, settings: &Settings) -> Option<i64
 /// What kept the controller from the count that the metrics want.
 pub(super) fn limit(status: &Status) -> Option<Limit> {
     Some(match (reason(status, "ScalingLimited"), reason(status, "AbleToScale")) {
-        _ if lacks_scale(status) || is_inactive(status) => return None,
+        _ if lacks_scale(status) || is_inactive(status) || floor(status).is_some() => return None,
         ("TooManyReplicas", _) => Bound::MaxReplicas.into(),
         ("TooFewReplicas", _) => Bound::MinReplicas.into(),
         ("ScaleUpLimit", _) => Bound::ScaleUpRate.into(),
@@ -154,5 +155,14 @@ mod tests {
         assert!(is_blind(&lost) && values(&lost, 0, &new).is_none() && current_replicas(&lost).is_none());
         assert!(!is_blind(&failing("ScalingActive", "ScalingDisabled")));
         assert_eq!(current_replicas(&Status::default()), None);
+    }
+
+    #[test]
+    fn a_warm_up_has_no_count_yet_and_a_schedule_outranks_the_window() {
+        let warming = failing("ScalingActive", "WarmingUp");
+        assert_eq!((is_blind(&warming), desired_replicas(&warming)), (false, None));
+        let mut raised = failing("AbleToScale", "ScaleDownStabilized");
+        raised.conditions[1].reason = "ScheduledMinimum".into();
+        assert_eq!(limit(&raised), None);
     }
 }

@@ -21,6 +21,6 @@ fn check<'c>(case: &'c Case<'_>) -> Option<Finding> {
         |message: &'c Message| if let Message::KubeletUnreachable { node } = message { Some(node) } else { None };
     Some(
         kubelets(case, "the metrics server can't reach the kubelets", node)?
-            .fix("if it dials a host name, pass it `--kubelet-preferred-address-types=InternalIP`; otherwise open port 10250 on the nodes to its pod"),
+            .fix("if it dials a host name, pass it `--kubelet-preferred-address-types=InternalIP`; otherwise check that the kubelet runs, and that port 10250 on its node is open to the metrics server"),
     )
 }
