@@ -212,15 +212,14 @@ impl Client {
     }
 
     async fn read_all(&self, path: &Path, mut body: Body) -> Result<Bytes> {
-        let (mut chunks, mut size) = (Vec::new(), 0);
+        let mut all = Vec::new();
         while let Some(chunk) = self.chunk(&mut body).await? {
-            if size + chunk.len() > LARGEST_ANSWER {
+            if all.len() + chunk.len() > LARGEST_ANSWER {
                 return Err(Error::malformed(path, format_args!("it is larger than {} MiB", LARGEST_ANSWER >> 20)));
             }
-            size += chunk.len();
-            chunks.push(chunk);
+            all.extend_from_slice(&chunk);
         }
-        Ok(<[Bytes; 1]>::try_from(chunks).map_or_else(|chunks| chunks.concat().into(), |[only]| only))
+        Ok(all.into())
     }
 }
 

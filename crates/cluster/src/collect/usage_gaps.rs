@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use loadline_engine::{MetricsApi, Name, Phase, Selector};
-use loadline_evidence::{Autoscaler, Channel, Evidence, GapReason, Pod, Signal, UsageGap, scrub};
+use loadline_evidence::{Autoscaler, Channel, Evidence, GapReason, Pod, Runner, Signal, UsageGap, scrub};
 use loadline_yaml::Node;
 use serde::Deserialize;
 
@@ -95,7 +95,8 @@ fn unsampled(evidence: &Evidence, matters: &dyn Fn(&Pod) -> bool) -> BTreeMap<Na
 
 /// See [`Autoscaler::has_own_figures`].
 pub(super) fn has_own_figures(autoscaler: &Autoscaler, object: &Node) -> bool {
-    let is_ours = autoscaler.is_own_kind() || loadline_evidence::read::status_manager(object) == Some("loadline");
+    let runner = loadline_evidence::read::status_manager(object).and_then(Runner::of_manager);
+    let is_ours = autoscaler.is_own_kind() || runner == Some(Runner::Loadline);
     let mut metrics = autoscaler.spec.metrics.iter().enumerate();
     let has_value = metrics
         .any(|(index, metric)| metric.source.api() == MetricsApi::Resource && autoscaler.current(index).is_some());
