@@ -2,7 +2,7 @@
 
 use loadline_testkit::*;
 
-use self::Step::{Fail, Level, Pods, Resize};
+use self::Step::{Fail, Level, Pods, Resize, Settle};
 use crate::rig::{Cluster, namespace};
 
 /// One change, made in a single write wherever a reconcile could notice.
@@ -10,7 +10,10 @@ use crate::rig::{Cluster, namespace};
 pub enum Step {
     /// Every metric reads this much.
     Level(i32),
-    /// The pods catch up with the count. The level must be 50.
+    /// Every metric reads 50, also for the pods that are yet to come. Before 1.26, a pod without a sample beside others
+    /// that are exactly on target counts as idle, so the count would drop if a sample came late.
+    Settle,
+    /// The pods catch up with the count. A metric of the pods must have settled.
     Pods,
     /// A person sets the count.
     Resize(i32),
@@ -30,7 +33,7 @@ pub struct Script {
 }
 
 /// Up by half, hold while the pods come, down to half.
-const WAVE: &[Step] = &[Level(75), Level(50), Pods, Level(25)];
+const WAVE: &[Step] = &[Level(75), Settle, Pods, Level(25)];
 
 pub fn all(minor: u32) -> Vec<Script> {
     let cpu = || Metric::resource("cpu", Target::Utilization(50));
@@ -134,10 +137,11 @@ impl Script {
                 let pods = cluster.list(&format!("/api/v1/namespaces/{}/pods", self.name()));
                 self.set_level(cluster, &pods.into_iter().map(Pod).collect::<Vec<_>>(), level);
             }
-            Pods => {
-                let pods = cluster.run_pods(&self.workload);
-                self.set_per_pod(cluster, &pods, 50);
+            Settle => {
+                let pods = (0..cluster.replicas(&self.workload) as usize).map(|index| self.workload.pod(index));
+                self.set_level(cluster, &pods.collect::<Vec<_>>(), 50);
             }
+            Pods => drop(cluster.run_pods(&self.workload)),
             Resize(count) => drop(cluster.patch(&self.workload, json!({"spec": {"replicas": count}}))),
             Fail(api, level) => {
                 cluster.metrics.fail(api, Some(self.name()), Fault::Status(500));
@@ -147,14 +151,10 @@ impl Script {
     }
 
     fn set_level(&self, cluster: &Cluster, pods: &[Pod], level: i32) {
-        self.set_per_pod(cluster, pods, level);
-        cluster.metrics.set_custom(&self.workload, "load", &level.to_string());
-        cluster.metrics.set_external(self.name(), "load", &[("queue", "jobs")], &level.to_string());
-    }
-
-    fn set_per_pod(&self, cluster: &Cluster, pods: &[Pod], level: i32) {
         let sample = |pod: &Pod| PodMetrics::of(pod).container("app", &format!("{level}m"), &format!("{level}Mi"));
         cluster.metrics.replace_samples(&self.workload, pods.iter().map(sample));
         cluster.metrics.set_custom_of_all(pods, "load", &level.to_string());
+        cluster.metrics.set_custom(&self.workload, "load", &level.to_string());
+        cluster.metrics.set_external(self.name(), "load", &[("queue", "jobs")], &level.to_string());
     }
 }
