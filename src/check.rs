@@ -12,7 +12,7 @@ use loadline_check::{Files, Fixed, Judgements, Options, Report, Rewrite};
 use loadline_render::{report, terminal};
 
 use crate::{
-    causes, input,
+    causes, help, input,
     output::{self, FailOn},
     settings,
 };
@@ -133,7 +133,9 @@ impl Args {
 
     fn conclude(&self, report: &Report, fixed: &[Fixed]) -> anyhow::Result<ExitCode> {
         match self.output {
-            Format::Text => output::print(&report::text(report, fixed, self.verbose))?,
+            Format::Text => {
+                output::print(&help::as_typed(report::text_within(report, fixed, self.verbose, output::columns())))?
+            }
             Format::Json => output::print_json(&report::json(report, fixed))?,
             Format::Sarif => output::print_json(&report::sarif(report))?,
             Format::Github => output::print(&report::github(report, fixed))?,

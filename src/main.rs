@@ -83,7 +83,7 @@ fn main() -> ExitCode {
         if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
             return ExitCode::SUCCESS;
         }
-        for line in format!("error: {error:#}").lines() {
+        for line in help::as_typed(format!("error: {error:#}")).lines() {
             output::remark(&format!("{}\n", loadline_render::terminal::inert(line)));
         }
         ExitCode::from(FAILURE)

@@ -15,7 +15,7 @@ use loadline_evidence::{Evidence, Index, Options};
 use loadline_render::answer;
 
 use crate::{
-    connect,
+    connect, help,
     output::{self, FailOn, Format},
     settings,
 };
@@ -118,7 +118,9 @@ impl Args {
             );
         }
         let printed = match self.output {
-            Format::Text => output::print(&answer::text(&diagnosis, self.verbose)),
+            Format::Text => {
+                output::print(&help::as_typed(answer::text_within(&diagnosis, self.verbose, output::columns())))
+            }
             Format::Json => output::print_json(&answer::json::Answer::from(&diagnosis)),
         };
         if let Some(path) = &self.save {

@@ -43,6 +43,11 @@ impl FailOn {
     }
 }
 
+/// How wide prose may be. In a pipe there is no limit, so that a sentence stays on one line for `grep`.
+pub fn columns() -> usize {
+    terminal_size::terminal_size_of(io::stdout()).map_or(usize::MAX, |(width, _)| width.0.into())
+}
+
 /// Writes styled text to stdout. A reader that has gone away, as `head` does, changes no exit status.
 pub fn print(text: &str) -> anyhow::Result<()> {
     deliver(anstream::stdout().lock(), text.as_bytes())

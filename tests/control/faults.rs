@@ -1,8 +1,11 @@
 //! Whatever goes wrong around it, no wrong scale is written.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicBool, AtomicU32, Ordering},
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, AtomicU32, Ordering},
+    },
+    time::Instant,
 };
 
 use loadline_testkit::*;
@@ -121,6 +124,42 @@ fn after_an_expired_watch_it_decides_on_what_is_there_now() {
     assert_eq!((attempts, control.log().matches(" rescaled ").count()), (vec![3], 1));
     assert_eq!(control.series("autoscalers"), 1.0);
     assert_eq!(relay.requests(|request| request.path.starts_with("/api/v1/namespaces/expired/pods?limit")).len(), 2);
+}
+
+#[test]
+fn a_scale_that_it_writes_while_a_watch_is_down_is_remembered_as_its_own() {
+    let Some((cluster, _)) = SHARED.get() else { return };
+    let web = cluster.web("own-write", 2);
+    let hpa = cluster.create(Hpa::of(&web).cpu(50));
+    let relay = Relay::start(cluster);
+    let control = relay.control("own-write", &[]);
+    cluster.await_reason(&hpa, "ValidMetricFound");
+    control.decide(2);
+    relay.intercept(|request| request.path.starts_with("/api/v1/namespaces/own-write/pods").then_some(403));
+    relay.cut_watches();
+    control.wait_until("it to notice", || control.probe("/readyz") == Some(503));
+    cluster.patch(&hpa, json!({"spec": {"minReplicas": 5}}));
+    control.await_log("from=2 to=5");
+
+    relay.heal();
+    control.wait_until("it to recover", || control.probe("/readyz") == Some(200));
+    control.decide(3);
+    let history = control.http.get("/api/v1/hpas/own-write/web")["history"].take();
+    let moves = history.as_array().unwrap().iter().filter(|entry| entry["to"].is_number());
+    assert_eq!(Value::from_iter(moves.map(|entry| json!([entry["kind"], entry["to"]]))), json!([["rescaled", 5]]));
+}
+
+#[test]
+fn statuses_that_cannot_be_written_cost_one_warning_a_second() {
+    let Some((cluster, _)) = SHARED.get() else { return };
+    cluster.create(Hpa::of(&cluster.web("unreported", 2)).cpu(50));
+    let relay = Relay::start(cluster);
+    relay.intercept(|request| request.is_status_write().then_some(403));
+    let start = Instant::now();
+    let control = relay.control("unreported", &[]);
+    control.wait_until("many refusals", || relay.requests(Request::is_status_write).len() > 10);
+    let warnings = control.log().matches("cannot write the status").count() as u64;
+    assert!((1..=start.elapsed().as_secs() + 1).contains(&warnings), "{}", control.log());
 }
 
 #[test]

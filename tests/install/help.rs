@@ -47,6 +47,7 @@ fn the_real_kubectl_runs_it_as_a_plugin_and_its_help_says_so() {
     let (status, answer) = plugin(&["explain", "-f", "hpa.yaml"]);
     assert!(status == 1 && answer.starts_with("error[implausible-target-unit]"), "{answer}");
     assert!(plugin(&["explain", "--frob"]).1.contains("Usage: kubectl loadline explain"));
+    assert!(plugin(&["causes", "qqqqqqqqqqqq"]).1.contains("`kubectl loadline causes` lists them"));
     for command in commands() {
         let (_, help) = plugin(&[&command, "--help"]);
         assert!(help.contains(&format!("Usage: kubectl loadline {command}")), "{help}");

@@ -48,6 +48,19 @@ fn help_and_the_causes_pages_are_wrapped_to_a_narrow_terminal() {
 }
 
 #[test]
+fn findings_are_wrapped_on_a_terminal_and_keep_their_lines_in_a_pipe() {
+    let words = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+    for arguments in &COLOURFUL[..2] {
+        let narrow = on_terminal(50, "NO_COLOR=1", arguments);
+        let is_quote_or_table = |line: &&str| line.contains(" | ") || line.trim_start().contains("   ");
+        assert_fits(50, narrow.lines().filter(|line| !is_quote_or_table(line)));
+        let (_, piped) = outcome(isolated(PROGRAM).current_dir(path("")).args(arguments.split(' ')));
+        assert!(piped.lines().count() < narrow.lines().count(), "{piped}");
+        assert_eq!(words(&narrow), words(&piped));
+    }
+}
+
+#[test]
 fn a_chart_fits_80_columns() {
     let text = on_terminal(80, "NO_COLOR=1", COLOURFUL[3]);
     let chart: Vec<_> = text.lines().filter(|line| line.contains(['│', '└'])).collect();

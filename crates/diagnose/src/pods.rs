@@ -22,6 +22,13 @@ pub(crate) fn is_older(case: &Case<'_>, pod: &Pod, age: SignedDuration) -> bool 
     case.pod_age(pod).is_none_or(|own| own > age)
 }
 
+/// Whether it is too soon to expect a sample. Pulling an image can take minutes, so its age alone does not tell.
+pub(crate) fn is_new(case: &Case<'_>, pod: &Pod) -> bool {
+    let ready = pod.state.ready.filter(|_| pod.state.is_serving() && pod.restarts == 0);
+    let has_just_come_up = ready.zip(case.now()).is_some_and(|(ready, now)| now.duration_since(ready.since) <= GRACE);
+    has_just_come_up || !is_older(case, pod, GRACE)
+}
+
 /// Whether it is failing, rather than just starting.
 pub(crate) fn is_in_trouble(pod: &Pod) -> bool {
     let is_starting = |trouble: &str| {
@@ -50,7 +57,7 @@ pub(crate) fn all_are_ready(case: &Case<'_>) -> bool {
 /// Whether the lack of metrics is excused by the youth of the pods or, if none is shown, of the autoscaler.
 pub(crate) fn are_too_new(case: &Case<'_>) -> bool {
     if active(case).next().is_some() {
-        return active(case).all(|pod| !is_older(case, pod, GRACE) && !is_in_trouble(pod));
+        return active(case).all(|pod| is_new(case, pod) && !is_in_trouble(pod));
     }
     case.age(&case.hpa.meta).is_some_and(|age| age <= GRACE)
 }

@@ -4,7 +4,7 @@ use anstyle::Style;
 use loadline_diagnose::{Cause, GROUPS, Symptom, causes};
 use serde_json::{Value, json};
 
-use crate::terminal::{self, BOLD, paint};
+use crate::terminal::{self, BOLD, paint, wrap};
 
 const GENERATED: &str = "<!-- Generated from crates/diagnose by `scripts/generate-docs`. -->";
 
@@ -27,12 +27,10 @@ pub fn list() -> String {
 
 /// One cause's page, wrapped to a width.
 pub fn page(cause: &Cause, width: usize) -> String {
-    let code = format!("{}[{}]", cause.severity, cause.code);
-    let heading = wrap(&format!("{code}: {}", cause.title), width);
-    let title: Vec<String> = heading.trim_start_matches(code.as_str()).lines().map(|line| paint(BOLD, line)).collect();
-    let (code, title) = (paint(terminal::of(cause.severity), &code), title.join("\n"));
-    let (about, remedy) = (wrap(cause.about, width), wrap(cause.remedy, width));
-    format!("{code}{title}\n\n{about}\n\n{}\n{remedy}\n", paint(BOLD, "What to do"))
+    let code = paint(terminal::of(cause.severity), &format!("{}[{}]", cause.severity, cause.code));
+    let heading = wrap(&(code + &paint(BOLD, &format!(": {}", cause.title))), 0, width);
+    let (about, remedy) = (wrap(cause.about, 0, width), wrap(cause.remedy, 0, width));
+    format!("{heading}\n\n{about}\n\n{}\n{remedy}\n", paint(BOLD, "What to do"))
 }
 
 /// One cause's page as JSON.
@@ -44,7 +42,7 @@ pub fn page_json(cause: &Cause) -> Value {
 pub fn markdown_files() -> Vec<(String, String)> {
     let page = |cause: &Cause| {
         let Cause { code, severity, title, .. } = cause;
-        let (about, remedy) = (wrap(cause.about, 116), wrap(cause.remedy, 116));
+        let (about, remedy) = (wrap(cause.about, 0, 116), wrap(cause.remedy, 0, 116));
         let text =
             format!("{GENERATED}\n\n# {code}\n\n**{severity}**: {title}.\n\n{about}\n\n## What to do\n\n{remedy}\n");
         (format!("{code}.md"), text)
@@ -65,15 +63,4 @@ fn index() -> String {
         }
     }
     out
-}
-
-fn wrap(text: &str, width: usize) -> String {
-    let mut lines: Vec<String> = Vec::new();
-    for word in text.split_whitespace() {
-        match lines.last_mut().filter(|line| line.chars().count() + word.chars().count() < width) {
-            Some(line) => *line = format!("{line} {word}"),
-            None => lines.push(word.into()),
-        }
-    }
-    lines.join("\n")
 }

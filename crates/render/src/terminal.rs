@@ -36,6 +36,35 @@ pub fn paint(style: Style, text: &str) -> String {
     format!("{style}{}{style:#}", inert(text))
 }
 
+/// A line of prose, broken at spaces to fit so many columns. Styles take no room, and later lines are indented.
+pub(crate) fn wrap(line: &str, indent: usize, columns: usize) -> String {
+    if line.len() <= columns {
+        return line.into();
+    }
+    let (mut out, mut taken, mut has_words) = (String::new(), 0, false);
+    for (index, word) in line.split(' ').enumerate() {
+        let width = visible_width(word);
+        if has_words && width > 0 && taken + 1 + width > columns {
+            out += &format!("\n{:indent$}", "");
+            taken = indent;
+        } else if index > 0 {
+            out.push(' ');
+            taken += 1;
+        }
+        out += word;
+        taken += width;
+        has_words |= taken > indent;
+    }
+    out
+}
+
+/// Inert text has no escapes but our own styles, each of which ends in `m`.
+fn visible_width(text: &str) -> usize {
+    let mut pieces = text.split('\x1b');
+    let unstyled = pieces.next().into_iter().chain(pieces.map(|piece| piece.split_once('m').map_or("", |it| it.1)));
+    unstyled.map(|piece| piece.chars().count()).sum()
+}
+
 /// Left-aligned columns, as kubectl prints them. Each cell has a style; the last column is not padded.
 pub fn table(indent: &str, rows: &[Vec<(Style, String)>]) -> String {
     let width = |(_, text): &(Style, String)| inert(text).chars().count();
@@ -56,4 +85,17 @@ pub fn table(indent: &str, rows: &[Vec<(Style, String)>]) -> String {
 /// A row of cells in one style.
 pub fn row<S: Into<String>>(style: Style, cells: impl IntoIterator<Item = S>) -> Vec<(Style, String)> {
     cells.into_iter().map(|cell| (style, cell.into())).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn prose_breaks_at_spaces_and_styles_take_no_room() {
+        let line = |help: &str| wrap(&format!("{help} give the container a request"), 6, 20);
+        assert_eq!(line("help:"), "help: give the\n      container a\n      request");
+        assert_eq!(line(&paint(GOOD, "help:")), line("help:").replace("help:", &paint(GOOD, "help:")));
+        assert_eq!(wrap("  = a-word-that-is-too-long ok", 4, 10), "  = a-word-that-is-too-long\n    ok");
+    }
 }

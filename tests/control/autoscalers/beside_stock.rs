@@ -23,6 +23,7 @@ fn an_autoscaler_and_an_hpa_each_scale_their_own_workload() {
     assert_eq!(rescaled["involvedObject"]["kind"], "Autoscaler");
     assert_eq!(rescaled["source"]["component"], "loadline");
     assert!(control.has_role("leader"));
+    control.await_log(r#"autoscaler="web" kind="Autoscaler" from=2 to=4"#);
     assert_eq!(control.series(r#"writes_total{kind="scale""#), 1.0);
 
     cluster.load(&ours, "50m");

@@ -126,6 +126,27 @@ fn pods_that_never_came_are_reported_only_after_a_while() {
 }
 
 #[test]
+fn a_pod_whose_image_was_slow_to_arrive_gets_time_for_its_first_sample() {
+    let ready_for = |seconds| build::pod(1, 400).set("/status/conditions/0/lastTransitionTime", build::ago(seconds));
+    let beside_a_sampled_one = |late| {
+        on_a_cluster(&vec![
+            build::working(2, 50),
+            build::running(2, 2),
+            build::pod(0, 900),
+            build::usage(0, "250m"),
+            late,
+        ])
+    };
+    assert!(!beside_a_sampled_one(ready_for(10)).contains(&"no-pod-metrics"));
+    assert_eq!(beside_a_sampled_one(ready_for(200))[0], "no-pod-metrics");
+
+    let alone =
+        |late| codes(&vec![build::failing("no metrics returned from resource metrics API"), late, build::clock()]);
+    let restarted = ready_for(10).set("/status/containerStatuses", build::json!([{"name": "app", "restartCount": 3}]));
+    assert_eq!((alone(ready_for(10)), alone(restarted)), (vec!["too-new"], vec!["no-pod-metrics"]));
+}
+
+#[test]
 fn a_log_that_names_the_cause_is_not_asked_for_again() {
     let found = findings(&build::evidence(&vec![build::text(include_str!("../../../../examples/forum-post.txt"))]));
     assert_eq!([found[0].code, found[1].code], ["kubelet-tls", "metrics-api-unavailable"]);

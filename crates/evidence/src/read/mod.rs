@@ -9,7 +9,7 @@ mod pod;
 mod signal;
 mod workload;
 
-pub use autoscaler::{autoscaler, is_patch, status_manager};
+pub use autoscaler::{autoscaler, is_patch, last_status_write, status_manager};
 use jiff::Timestamp;
 use loadline_engine::{Labels, Name, Quantity, Reference, Resources};
 use loadline_yaml::Node;

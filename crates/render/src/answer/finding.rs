@@ -3,20 +3,26 @@
 use loadline_diagnose::{Certainty, Finding, words};
 use loadline_evidence::Quote;
 
-use crate::terminal::{self, BOLD, DIM, FRAME, GOOD, inert, paint};
+use crate::terminal::{self, BOLD, DIM, FRAME, GOOD, inert, paint, wrap};
 
 /// A field in one-line JSON may start at any column.
 const MOST_INDENT: usize = 16;
 
 /// The cause, the evidence, the arithmetic, the fix and what follows it.
 pub fn finding(finding: &Finding) -> String {
+    finding_within(finding, usize::MAX)
+}
+
+/// The same with its prose wrapped. Quotes and commands stay whole, to be compared and copied.
+pub(crate) fn finding_within(finding: &Finding, columns: usize) -> String {
+    let prose = |indent, line: String| wrap(&line, indent, columns) + "\n";
     let style = terminal::of(finding.severity);
     let doubt = match finding.certainty {
         Certainty::Certain => String::new(),
         certainty => paint(DIM, &format!(" ({})", certainty.as_str())),
     };
     let title = paint(style, &format!("{}[{}]", finding.severity, finding.code));
-    let mut out = format!("{title}{}{doubt}\n", paint(BOLD, &format!(": {}", finding.message)));
+    let mut out = prose(2, format!("{title}{}{doubt}", paint(BOLD, &format!(": {}", finding.message))));
 
     let width = finding.evidence.iter().filter_map(|quote| quote.line).max().map_or(1, |line| line.to_string().len());
     let gutter = |left: &str, sign: &str| paint(FRAME, &format!("{left:>width$} {sign}"));
@@ -44,15 +50,15 @@ pub fn finding(finding: &Finding) -> String {
     let is_shared = finding.autoscalers.iter().any(|name| !finding.message.contains(name.as_str()));
     let affected = is_shared.then(|| format!("affects {}", words::list(&finding.autoscalers)));
     for detail in finding.details.iter().chain(&affected) {
-        out += &format!("{} {}\n", gutter("", "="), inert(detail));
+        out += &prose(width + 3, format!("{} {}", gutter("", "="), inert(detail)));
     }
     let outcome = finding.fix.outcome.as_ref().map(|outcome| format!(": {outcome}")).unwrap_or_default();
-    out += &format!("{} {}{}\n", paint(GOOD, "help:"), inert(&finding.fix.summary), inert(&outcome));
+    out += &prose(6, format!("{} {}{}", paint(GOOD, "help:"), inert(&finding.fix.summary), inert(&outcome)));
     if let Some(command) = &finding.fix.command {
         out += &format!("      {}\n", inert(command));
     }
     for note in &finding.notes {
-        out += &format!("{} {}\n", paint(BOLD, "note:"), inert(note));
+        out += &prose(6, format!("{} {}", paint(BOLD, "note:"), inert(note)));
     }
     out
 }

@@ -10,10 +10,12 @@ use std::collections::HashSet;
 
 pub use autoscaler::{arithmetic, assumptions, headline, next_moves};
 pub use finding::finding;
+pub(crate) use finding::finding_within;
 use loadline_diagnose::{Diagnosis, Examined, Need, Severity};
+use loadline_evidence::Index;
 pub use overview::{targets, why};
 
-use crate::terminal::{BOLD, DIM, GOOD, inert, paint};
+use crate::terminal::{BOLD, DIM, GOOD, inert, paint, wrap};
 
 /// Beyond this many, the advice for further autoscalers would only repeat itself.
 const MOST_NEEDS: usize = 8;
@@ -21,50 +23,61 @@ const MOST_NEEDS: usize = 8;
 /// The whole answer. `verbose` also shows the pods and the arithmetic of a healthy autoscaler, and info findings
 /// for many.
 pub fn text(diagnosis: &Diagnosis<'_>, verbose: bool) -> String {
+    text_within(diagnosis, verbose, usize::MAX)
+}
+
+/// The same with its prose wrapped to so many columns.
+pub fn text_within(diagnosis: &Diagnosis<'_>, verbose: bool, columns: usize) -> String {
+    let finding = |found| finding_within(found, columns);
     let mut blocks = Vec::new();
     match diagnosis.autoscalers.as_slice() {
         [] => blocks.push("no autoscalers found\n".into()),
         [one] => {
             blocks.extend(one.findings.iter().map(finding));
-            blocks.push(summary(one, verbose || !one.findings.is_empty()));
+            blocks.push(summary(one, verbose || !one.findings.is_empty(), columns));
         }
         many => {
             blocks.push(overview::table(many));
             let shown = diagnosis.findings.iter().filter(|found| verbose || found.severity > Severity::Info);
             blocks.extend(shown.map(finding));
-            blocks.extend(verbose.then(|| format!("{}\n", paint(DIM, &assumptions(diagnosis.index)))));
+            blocks.extend(verbose.then(|| assumed(diagnosis.index, columns)));
         }
     }
     blocks.push(needs(diagnosis));
-    blocks.push(remarks(diagnosis));
+    blocks.push(remarks(diagnosis, columns));
     blocks.retain(|block| !block.is_empty());
     blocks.join("\n")
 }
 
-fn summary(examined: &Examined<'_>, in_full: bool) -> String {
+fn summary(examined: &Examined<'_>, in_full: bool, columns: usize) -> String {
     let case = &examined.case;
     let has_decision = case.forecast.as_ref().is_some_and(|forecast| !forecast.snapshot.readings.is_empty());
-    let mut out = match examined.findings.is_empty() {
-        true if examined.is_healthy() => format!("{} {}\n", paint(GOOD, "ok:"), inert(&headline(examined))),
-        true if autoscaler::declared_hold(case).is_some() => format!("{}\n", paint(BOLD, &headline(examined))),
-        true => format!("{} {}\n", paint(BOLD, "no cause found:"), inert(&headline(examined))),
-        false if case.forecast.is_some() => format!("{}\n", paint(BOLD, &headline(examined))),
+    let first_line = match examined.findings.is_empty() {
+        true if examined.is_healthy() => format!("{} {}", paint(GOOD, "ok:"), inert(&headline(examined))),
+        true if autoscaler::declared_hold(case).is_some() => paint(BOLD, &headline(examined)),
+        true => format!("{} {}", paint(BOLD, "no cause found:"), inert(&headline(examined))),
+        false if case.forecast.is_some() => paint(BOLD, &headline(examined)),
         false => return pods::table(case),
     };
+    let mut out = wrap(&first_line, 4, columns) + "\n";
     let shown: Vec<&String> = examined.findings.iter().flat_map(|found| &found.details).collect();
     let arithmetic =
         arithmetic(case).into_iter().filter(|line| (in_full || !case.options().is_empty()) && !shown.contains(&line));
     for line in arithmetic.chain(next_moves(case)) {
-        out += &format!("  {}\n", inert(&line));
+        out += &format!("{}\n", wrap(&format!("  {}", inert(&line)), 4, columns));
     }
     if in_full {
         let pods = pods::table(case);
         out += &if pods.is_empty() { pods } else { format!("\n{pods}") };
         if has_decision {
-            out += &format!("\n{}\n", paint(DIM, &assumptions(case.index)));
+            out += &format!("\n{}", assumed(case.index, columns));
         }
     }
     out
+}
+
+fn assumed(index: &Index<'_>, columns: usize) -> String {
+    wrap(&paint(DIM, &assumptions(index)), 2, columns) + "\n"
 }
 
 fn needs(diagnosis: &Diagnosis<'_>) -> String {
@@ -81,6 +94,7 @@ fn needs(diagnosis: &Diagnosis<'_>) -> String {
 }
 
 /// What was skipped or guessed while reading the input.
-fn remarks(diagnosis: &Diagnosis<'_>) -> String {
-    diagnosis.remarks().iter().map(|remark| format!("{} {}\n", paint(BOLD, "note:"), inert(remark))).collect()
+fn remarks(diagnosis: &Diagnosis<'_>, columns: usize) -> String {
+    let line = |remark: &str| wrap(&format!("{} {}", paint(BOLD, "note:"), inert(remark)), 6, columns) + "\n";
+    diagnosis.remarks().iter().map(|remark| line(remark)).collect()
 }

@@ -15,7 +15,7 @@ pub use sarif::sarif;
 
 use crate::{
     answer,
-    terminal::{self, BOLD, DIM, FRAME, GOOD, inert, paint},
+    terminal::{self, BOLD, DIM, FRAME, GOOD, inert, paint, wrap},
 };
 
 /// How many notes are shown unless all are asked for.
@@ -23,13 +23,19 @@ const FEW_NOTES: usize = 5;
 
 /// The whole report. `verbose` lists every note, how the files were split, and everything that was skipped.
 pub fn text(report: &Report, fixed: &[Fixed], verbose: bool) -> String {
-    let mut blocks: Vec<String> = report.findings.iter().map(finding).collect();
+    text_within(report, fixed, verbose, usize::MAX)
+}
+
+/// The same with its prose wrapped to so many columns.
+pub fn text_within(report: &Report, fixed: &[Fixed], verbose: bool, columns: usize) -> String {
+    let mut blocks: Vec<String> = report.findings.iter().map(|found| finding(found, columns)).collect();
     blocks.extend(report.problems.iter().map(problem));
     let done = |fix: &Fixed| {
         format!("{} {}: {}\n", paint(GOOD, &format!("fixed[{}]:", fix.code)), inert(&fix.source), inert(&fix.message))
     };
     blocks.push(fixed.iter().map(done).collect());
-    blocks.push(remarks(report, verbose) + &summary(report, fixed));
+    let ending = remarks(report, verbose) + &summary(report, fixed);
+    blocks.push(ending.lines().map(|line| wrap(line, 6, columns) + "\n").collect());
     blocks.retain(|block| !block.is_empty());
     blocks.join("\n")
 }
@@ -70,13 +76,14 @@ fn listed(counts: impl IntoIterator<Item = (usize, String)>) -> Option<String> {
     (!phrases.is_empty()).then(|| phrases.join(", "))
 }
 
-fn finding(finding: &Finding) -> String {
+fn finding(finding: &Finding, columns: usize) -> String {
+    let told = answer::finding_within(finding, columns);
     let offer = match finding.fix.is_safe {
-        _ if finding.fix.edits.is_empty() => return answer::finding(finding),
+        _ if finding.fix.edits.is_empty() => return told,
         true => "`--fix` does this".to_owned(),
         false => format!("`--fix --unsafe-fixes={}` does this, if it is what you mean", finding.code),
     };
-    format!("{}      {}\n", answer::finding(finding), paint(DIM, &offer))
+    format!("{told}{}\n", wrap(&format!("      {}", paint(DIM, &offer)), 6, columns))
 }
 
 fn problem(problem: &Problem) -> String {

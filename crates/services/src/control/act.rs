@@ -77,9 +77,10 @@ async fn reconcile(term: &Term, follower: &mut Follower, outbox: &Outbox) {
             Ok(()) => {
                 let now = Timestamp::now();
                 follower.history.record_scale(&hpa.spec, settings, decision, now);
-                let (namespace, autoscaler) = (hpa.namespace.as_str(), hpa.name.as_str());
+                let (namespace, autoscaler, kind) = (hpa.namespace.as_str(), hpa.name.as_str(), hpa.flavor.label());
                 let reason = observation.report(settings).events().pop().map(|event| event.message);
-                info!(namespace, autoscaler, from = decision.current, to = decision.desired, reason, "rescaled");
+                let (from, to) = (decision.current, decision.desired);
+                info!(namespace, autoscaler, kind, from, to, reason, "rescaled");
             }
             Err(Setback::Outdated) if attempts.next().is_some() => continue,
             Err(Setback::Outdated) => observation.write_error = Some("the target keeps being changed by others".into()),

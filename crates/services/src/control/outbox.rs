@@ -162,11 +162,12 @@ impl Outbox {
 impl Contents {
     /// A failure is logged and explained when it starts, and again before its event would expire.
     fn note_trouble(&mut self, observation: &Observation, settings: &Settings, status: &Status, events: &[Event]) {
-        let (namespace, autoscaler) = (observation.hpa.namespace.as_str(), observation.hpa.name.as_str());
+        let hpa = &observation.hpa;
+        let (namespace, autoscaler, kind) = (hpa.namespace.as_str(), hpa.name.as_str(), hpa.flavor.label());
         let warnings = events.iter().filter(|event| event.warning);
         let Some(warning) = warnings.min_by_key(|warning| advice::explains_itself(warning)) else {
             if self.trouble.take().is_some() {
-                info!(namespace, autoscaler, "no longer failing");
+                info!(namespace, autoscaler, kind, "no longer failing");
             }
             return;
         };
@@ -179,10 +180,10 @@ impl Contents {
         self.trouble = Some((hash, now));
         let (reason, error) = (warning.reason.as_str(), scrub(&warning.message));
         if advice::explains_itself(warning) {
-            return warn!(namespace, autoscaler, reason, "{error}");
+            return warn!(namespace, autoscaler, kind, reason, "{error}");
         }
         let advice = advice::advise(observation, settings, status, events);
-        warn!(namespace, autoscaler, reason, error, advice, "failing");
+        warn!(namespace, autoscaler, kind, reason, error, advice, "failing");
         self.events.record(Event { warning: true, reason: advice::REASON.into(), message: advice }, now);
     }
 }

@@ -167,11 +167,12 @@ impl<'a> Reporter<'a> {
     }
 
     fn complain(&self, hpa: &Hpa, error: &Error, what: &str) {
-        let (namespace, autoscaler, error) = (hpa.namespace.as_str(), hpa.name.as_str(), error.to_string());
+        let (namespace, autoscaler, kind) = (hpa.namespace.as_str(), hpa.name.as_str(), hpa.flavor.label());
+        let error = error.to_string();
         if self.term.may_complain() {
-            warn!(namespace, autoscaler, error, "{what}");
+            warn!(namespace, autoscaler, kind, error, "{what}");
         } else {
-            debug!(namespace, autoscaler, error, "{what}");
+            debug!(namespace, autoscaler, kind, error, "{what}");
         }
     }
 }

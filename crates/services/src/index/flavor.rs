@@ -23,6 +23,11 @@ impl Flavor {
             Self::Autoscaler => Autoscaler::KIND,
         }
     }
+
+    /// The `kind` of series and log lines. During a hand-over an HPA and an Autoscaler have the same name.
+    pub(crate) fn label(self) -> Option<&'static str> {
+        (self == Self::Autoscaler).then(|| self.kind())
+    }
 }
 
 /// Where Autoscalers are served, once their definition is installed.

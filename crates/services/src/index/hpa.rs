@@ -40,6 +40,8 @@ pub struct Hpa {
     pub status: Status,
     /// The write that made the status what it is.
     pub status_write: StatusWrite,
+    /// Goes up by one with each change to the status, and by more where some may have been missed.
+    pub(crate) status_serial: u16,
     status_hash: u64,
     extras: Option<Arc<Extras>>,
 }
@@ -99,6 +101,7 @@ impl Hpa {
             spec: spec.into(),
             status,
             status_write: StatusWrite { version: None, author: status_author(object) },
+            status_serial: 0,
             status_hash: hasher.finish(),
             extras: (extras != Extras::default()).then(|| extras.into()),
         }
@@ -145,10 +148,8 @@ pub(super) fn metadata(object: &Node, key: &str) -> Name {
 }
 
 fn status_author(object: &Node) -> Option<(Name, Timestamp)> {
-    let entries = object.get("metadata")?.list("managedFields").iter();
-    let writers = entries.filter(|entry| entry.at(&["fieldsV1", "f:status"]).is_some());
-    let authors = writers.filter_map(|entry| Some((entry.str("manager")?.into(), entry.str("time")?.parse().ok()?)));
-    authors.max_by_key(|(_, time)| *time)
+    let write = read::last_status_write(object)?;
+    Some((write.str("manager")?.into(), write.str("time")?.parse().ok()?))
 }
 
 fn hash(node: &Node, hasher: &mut DefaultHasher) {
@@ -216,9 +217,10 @@ impl Slot {
             new.spec = old.spec.clone();
         }
         if status_changed {
+            new.status_serial = old.status_serial.wrapping_add(if watched_version.is_some() { 1 } else { 2 });
             new.status_write.version = watched_version;
         } else {
-            new.status_write = old.status_write.clone();
+            (new.status_serial, new.status_write) = (old.status_serial, old.status_write.clone());
         }
         *lock(&self.hpa) = new.into();
         if status_changed {

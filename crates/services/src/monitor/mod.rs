@@ -10,6 +10,7 @@
 //! `monitor` runs this beside the cluster's controller, and `control` beside itself.
 
 mod contact;
+mod count;
 mod evidence;
 mod journal;
 mod record;

@@ -16,6 +16,7 @@ use loadline_evidence::Runner;
 use loadline_render::monitor::Found;
 
 use super::{
+    count::Count,
     evidence::Sources,
     journal::Journal,
     shadow::Shadow,
@@ -46,9 +47,9 @@ pub(super) struct Record {
     observed: Timestamp,
     /// When the status last changed, or else when we began to look.
     status_changed: Timestamp,
-    /// The last count that the timeline accounts for, and another that has been seen once since.
-    count: Option<i32>,
-    stray_count: Option<i32>,
+    /// The serial of the last status that was read.
+    status_serial: u16,
+    count: Count,
     /// The state that was last examined, and in how many periods that will be too long ago.
     examined: Option<(u64, u8)>,
 }
@@ -66,8 +67,8 @@ impl Record {
             shadow: Shadow::default(),
             observed: *at,
             status_changed: *at,
-            count: None,
-            stray_count: None,
+            status_serial: hpa.status_serial,
+            count: Count::default(),
             examined: None,
         }
     }
@@ -98,17 +99,15 @@ impl Record {
         let (now, settings) = (Timestamp::now(), &hpa.settings(&journal.settings));
         self.status_changed = now;
         self.shadow.consider(|| on_status(hpa, settings, now));
-        let Some(rescale @ Rescale { from, to }) = rescale else { return };
-        // The first observation may have come between the rescale and its status.
-        let has_moved = self.timeline.entries().iter().any(|entry| matches!(entry.what, What::Rescaled(_)));
+        let statuses = hpa.status_serial.wrapping_sub(std::mem::replace(&mut self.status_serial, hpa.status_serial));
+        let Some(rescale) = rescale else { return };
         // `control` writes only its latest status, so one of its own rescales may go unreported.
-        let reports_all = hpa.status_write.runner() != Some(Runner::Loadline);
-        if let Some(known) = self.count.filter(|known| reports_all && *known != from && (*known != to || has_moved)) {
-            self.note(journal, hpa, Entry::new(now, What::Resized(Rescale { from: known, to: from }), &hpa.spec));
+        let missed_a_status = statuses > 1 || hpa.status_write.runner() == Some(Runner::Loadline);
+        if let Some(resize) = self.count.rescaled(rescale, missed_a_status) {
+            self.note(journal, hpa, Entry::new(now, What::Resized(resize), &hpa.spec));
         }
-        (self.count, self.stray_count) = (Some(to), None);
         let entry = Entry::new(now, What::Rescaled(rescale), &hpa.spec);
-        self.note(journal, hpa, retrace(entry, hpa, to, settings));
+        self.note(journal, hpa, retrace(entry, hpa, rescale.to, settings));
     }
 
     fn note(&mut self, journal: &Journal, hpa: &Hpa, entry: Entry) {
@@ -136,19 +135,16 @@ impl Record {
     fn follow_count(&mut self, journal: &Journal, observation: &Observation) {
         let Observation { hpa, at, decision, in_force, .. } = observation;
         let Some(count) = observation.target.as_ref().map(|target| target.scale.replicas) else { return };
-        let known = *self.count.get_or_insert(count);
-        let was_seen_before =
-            std::mem::replace(&mut self.stray_count, (count != known).then_some(count)) == Some(count);
-        // Another controller writes the scale before the status that owns up to it.
-        if count != known && (*in_force || (was_seen_before && hpa.status.current_replicas == count)) {
-            self.note(journal, hpa, Entry::new(*at, What::Resized(Rescale { from: known, to: count }), &hpa.spec));
-            self.count = Some(count);
+        let resize =
+            if *in_force { self.count.found(count) } else { self.count.watched(count, hpa.status.current_replicas) };
+        if let Some(resize) = resize {
+            self.note(journal, hpa, Entry::new(*at, What::Resized(resize), &hpa.spec));
         }
         if observation.has_rescaled() {
-            let rescaled = What::Rescaled(Rescale { from: count, to: decision.desired });
+            let rescale = Rescale { from: count, to: decision.desired };
+            self.count.rescaled(rescale, false);
             // The controller has logged it already.
-            self.timeline.push(Entry::new(*at, rescaled, &hpa.spec).after(decision));
-            self.count = Some(decision.desired);
+            self.timeline.push(Entry::new(*at, What::Rescaled(rescale), &hpa.spec).after(decision));
         }
     }
 

@@ -169,11 +169,16 @@ impl Entry {
         let Happening { kind, from, to, wanted, limit, code, severity, reason, .. } = self.describe(version);
         let (namespace, autoscaler, message) = (hpa.namespace.as_str(), hpa.name.as_str(), kind.as_str());
         let is_trouble = kind == Kind::Disagreed || severity > Some(Severity::Info);
+        let kind = hpa.flavor.label();
         let (limit, severity, reason) = (limit.map(Limit::as_str), severity.map(Severity::as_str), reason.as_str());
         match (is_trouble, self.is_notable) {
-            (true, _) => warn!(namespace, autoscaler, from, to, wanted, limit, code, severity, reason, "{message}"),
-            (_, true) => info!(namespace, autoscaler, from, to, wanted, limit, code, severity, reason, "{message}"),
-            _ => debug!(namespace, autoscaler, wanted, limit, code, severity, reason, "{message}"),
+            (true, _) => {
+                warn!(namespace, autoscaler, kind, from, to, wanted, limit, code, severity, reason, "{message}")
+            }
+            (_, true) => {
+                info!(namespace, autoscaler, kind, from, to, wanted, limit, code, severity, reason, "{message}")
+            }
+            _ => debug!(namespace, autoscaler, kind, wanted, limit, code, severity, reason, "{message}"),
         }
     }
 

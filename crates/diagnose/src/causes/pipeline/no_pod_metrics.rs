@@ -7,7 +7,7 @@ use crate::{Cause, Certainty, Finding, Severity, Symptom, pods, words};
 pub(super) const CAUSE: Cause = Cause {
     code: "no-pod-metrics",
     severity: Severity::Error,
-    title: "The metrics API has nothing for the pods",
+    title: "The metrics API leaves out some or all of the pods",
     symptoms: &[Symptom::Unknown, Symptom::StaysHigh],
     about: "The API answers, but leaves out pods that are ready and long started. The HPA fails with `no metrics \
         returned from resource metrics API`, and `kubectl top nodes` may work while `kubectl top pods` does not. \
@@ -19,7 +19,7 @@ pub(super) const CAUSE: Cause = Cause {
 };
 
 fn check(case: &Case<'_>) -> Option<Finding> {
-    let is_due = |pod: &Pod| pod.state.is_serving() && pods::is_older(case, pod, pods::GRACE);
+    let is_due = |pod: &Pod| pod.state.is_serving() && !pods::is_new(case, pod);
     let shows_pods = pods::active(case).next().is_some();
     if !case.uses(MetricsApi::Resource)
         || pods::has_none(case)

@@ -88,9 +88,13 @@ pub fn autoscaler(api_version: &str, object: &Node, source: &Source<'_>) -> Auto
 
 /// The field manager that last wrote an object's status.
 pub fn status_manager(object: &Node) -> Option<&str> {
+    last_status_write(object)?.str("manager")
+}
+
+/// The entry of `managedFields` for the latest write to an object's status.
+pub fn last_status_write(object: &Node) -> Option<&Node> {
     let writes = object.at(&["metadata", "managedFields"]).map(Node::items).unwrap_or_default();
-    let of_status = writes.iter().filter(|write| write.at(&["fieldsV1", "f:status"]).is_some());
-    of_status.max_by_key(|write| write.str("time"))?.str("manager")
+    writes.iter().filter(|write| write.at(&["fieldsV1", "f:status"]).is_some()).max_by_key(|write| write.str("time"))
 }
 
 /// Whether an autoscaler is plainly a patch for another: it has a directive such as `$patch`, or it sets some of the

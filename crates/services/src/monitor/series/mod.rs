@@ -12,7 +12,6 @@ pub use kube_state::Naming;
 use loadline_engine::Settings;
 
 use super::{journal::Journal, subject::Subject};
-use crate::index::Flavor;
 
 /// How many autoscalers' lines are sent together.
 const BATCH: usize = 256;
@@ -59,9 +58,8 @@ pub(super) fn scrape(journal: Arc<Journal>) -> impl Iterator<Item = Bytes> + Sen
             start.clone_from(&name);
             label(&mut start, '{', "namespace", &subject.hpa.namespace);
             label(&mut start, ',', style.name_label, &subject.hpa.name);
-            // During a hand-over an HPA and an Autoscaler have the same name.
-            if subject.hpa.flavor == Flavor::Autoscaler {
-                label(&mut start, ',', "kind", Flavor::Autoscaler.kind());
+            if let Some(kind) = subject.hpa.flavor.label() {
+                label(&mut start, ',', "kind", kind);
             }
             (family.write)(subject, &mut Lines { out: &mut out, start: &start, settings: &journal.settings });
         }
