@@ -121,11 +121,16 @@ impl Args {
     fn preview(&self, files: Files, options: &Options, judgements: &Judgements) -> anyhow::Result<ExitCode> {
         let present = loadline_check::check(&files, options);
         let fixes = loadline_check::fix(files, options, judgements);
-        let diff: String = fixes.rewrites.iter().map(report::diff).collect();
+        let diffs: Vec<String> =
+            fixes.rewrites.into_iter().map(|rewrite| report::diff(&as_git_names_it(rewrite))).collect();
+        let diff = diffs.concat();
         if io::stdout().is_terminal() {
             output::print(&diff.lines().map(|line| format!("{}\n", terminal::inert(line))).collect::<String>())?;
         } else {
             output::print(&diff)?;
+        }
+        if diffs.iter().any(|diff| !diff.lines().any(|line| line.starts_with(' '))) {
+            output::remark("note: lines of context might show a secret, so this needs `git apply --unidiff-zero`\n");
         }
         output::remark(&report::summary(&present, &[]));
         self.status(&present)
@@ -155,6 +160,15 @@ impl Args {
         }
         Ok(self.fail_on.status(report.findings.iter().map(|finding| finding.severity)))
     }
+}
+
+/// Git takes neither an absolute path nor one through a link.
+fn as_git_names_it(mut rewrite: Rewrite) -> Rewrite {
+    let here = Path::new(".").canonicalize().ok();
+    if let Some(path) = here.and_then(|here| rewrite.before.path.strip_prefix(here).ok()) {
+        rewrite.before.name = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/").into();
+    }
+    rewrite
 }
 
 fn codes(names: &[String]) -> anyhow::Result<Vec<&'static str>> {

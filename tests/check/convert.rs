@@ -86,6 +86,38 @@ fn a_cpu_target_keeps_its_comment_beside_metrics_from_an_annotation() {
 }
 
 #[test]
+fn a_metric_that_cannot_be_read_is_never_dropped() {
+    for (cpu, rate) in [("${CPU}", "100"), ("50", "${RPS}")] {
+        let metrics = format!(r#"[{{"type":"Pods","pods":{{"metricName":"rps","targetAverageValue":"{rate}"}}}}]"#);
+        let old = with_metadata(
+            &hpa_of("autoscaling/v1", "web", "web", &format!("  targetCPUUtilizationPercentage: {cpu}\n")),
+            &format!("annotations: {{autoscaling.alpha.kubernetes.io/metrics: '{metrics}'}}"),
+        );
+        let run = Repo::new(&[]).run("convert", old.as_bytes());
+        assert!(run.status == 2 && run.stderr.contains("convert it by hand"), "{run:?}");
+    }
+}
+
+#[test]
+fn only_the_zero_of_a_padded_metric_goes() {
+    let metrics = "  metrics:\n  - type: Object\n    object:\n      target: {kind: Service, name: s}\n      metricName: rps
+      targetValue: 0\n      averageValue: 10\n  # keep\n  - type: Pods\n    pods: {metricName: q, targetAverageValue: '${Q}'}\n";
+    let new = Repo::new(&[]).run("convert", hpa_of("autoscaling/v2beta1", "web", "web", metrics).as_bytes()).stdout;
+    assert!(new.contains("# keep") && new.contains("${Q}"), "{new}");
+    let object = loadline_yaml::parse(&new).flatten().last().unwrap().to_json();
+    assert_eq!(
+        object["spec"]["metrics"][0]["object"]["target"],
+        serde_json::json!({"type": "AverageValue", "averageValue": 10})
+    );
+}
+
+#[test]
+fn a_template_of_another_kind_passes_through() {
+    let text = "kind: VerticalPodAutoscaler\n{{ end }}\n";
+    assert_eq!(Repo::new(&[]).run("convert", text.as_bytes()).stdout, text);
+}
+
+#[test]
 fn check_counts_each_kind_by_its_name() {
     let repo = Repo::new(&[("a.yaml", &converted()), ("b.yaml", &hpa("api", "api"))]);
     for (files, counted) in [("-f a.yaml", "checked 1 Autoscaler among"), (".", "checked 1 HPA and 1 Autoscaler among")]

@@ -193,6 +193,30 @@ fn a_diff_shows_no_environment_value() {
 }
 
 #[test]
+fn a_diff_applies_beside_a_secret_and_for_an_absolute_path() {
+    let secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\nstringData: {a: hunter2}\n";
+    let repo = Repo::new(&[("all.yaml", &(secret.to_owned() + &hpa("web", "web").replace("/v2", "/v2beta2")))]);
+    let diff = repo.check(&format!("--diff {}", repo.path("all.yaml").display())).stdout;
+    assert!(!diff.contains("hunter2"), "{diff}");
+    repo.write("fix.diff", diff);
+    let applied = Command::new("git").args(["apply", "fix.diff"]).current_dir(repo.path("")).output().unwrap();
+    assert_eq!(repo.read("all.yaml"), secret.to_owned() + &hpa("web", "web"), "{applied:?}");
+}
+
+#[test]
+fn a_target_for_another_resource_is_not_renamed_to_one_for_cpu() {
+    for (key, is_slip) in [
+        ("targetMemoryUtilizationPercentage", false),
+        ("targetGPUUtilizationPercentage", false),
+        ("targetCpuUtilisationPercentage", true),
+    ] {
+        let repo = Repo::new(&[("hpa.yaml", &hpa_of("autoscaling/v1", "web", "web", &format!("  {key}: 80\n")))]);
+        repo.check("--fix .");
+        assert_eq!(repo.read("hpa.yaml").contains("targetCPUUtilizationPercentage"), is_slip, "{key}");
+    }
+}
+
+#[test]
 fn stdin_can_be_diffed_but_not_fixed() {
     let repo = Repo::new(&[]);
     assert!(repo.run("check --diff -", BEFORE.as_bytes()).stdout.contains("+apiVersion: 'autoscaling/v2'"));

@@ -26,6 +26,8 @@ fn repository(overlay: &str) -> Repo {
         ),
         ("prod/floor.yaml", &format!("{HPA}spec:\n  minReplicas: 9\n")),
         ("prod/delete.yaml", &format!("$patch: delete\n{HPA}")),
+        ("prod/rename.json", r#"[{"op": "replace", "path": "/metadata/name", "value": "web2"}]"#),
+        ("prod/named.yaml", &REQUESTS.replace("name: web", "name: web-eu")),
         ("prod/second.yaml", &hpa("second", "web")),
         (
             "prod/add.json",
@@ -39,7 +41,7 @@ fn each_overlay_gives_the_findings_of_its_real_build() {
     let Some(kustomize) = Tool::Kustomize.find() else { return };
     let inline = "patches:\n- target: {kind: HorizontalPodAutoscaler, name: 'w.*'}\n  patch: |-
     - {op: replace, path: /spec/maxReplicas, value: 2}\n- path: requests.yaml";
-    let overlays: [(&str, &[&str]); 13] = [
+    let overlays: [(&str, &[&str]); _] = [
         ("namespace: prod", &["error missing-request"]),
         ("patches: [{path: requests.yaml}]", &[]),
         ("patchesStrategicMerge: [requests.yaml]\nnamespace: prod\nnamePrefix: p-\nnameSuffix: -eu", &[]),
@@ -53,6 +55,9 @@ fn each_overlay_gives_the_findings_of_its_real_build() {
         ("components: [../sized]\nreplicas: [{name: web, count: 3}]", &["warning replicas-pinned"]),
         ("- second.yaml\ncomponents: [../sized]\nnamePrefix: p-", &["error multiple-hpas"]),
         (inline, &["info min-equals-max"]),
+        ("components: [../sized]\npatches: [{path: rename.json, target: {kind: Deployment}}]", &[]),
+        ("patchesJson6902: [{path: rename.json, target: {kind: Deployment, name: web}}]", &["error target-not-found"]),
+        ("patches: [{path: named.yaml, target: {kind: Deployment}, options: {allowNameChange: true}}]", &[]),
     ];
     for (steps, expected) in overlays {
         let repo = repository(&format!("resources:\n- ../base\n{steps}\n"));
@@ -78,6 +83,51 @@ fn an_autoscaler_follows_a_renamed_target_only_when_kustomize_is_told_to() {
         assert_eq!(repo.run("check -o json -", &built.stdout).found(), expected, "{built:?}");
         assert_eq!(repo.found("prod"), expected);
         assert_eq!(repo.check("prod").stdout.contains(references), steps.is_empty());
+    }
+}
+
+#[test]
+fn a_custom_resource_is_renamed_and_patched_as_kustomize_does_without_its_schema() {
+    let Some(kustomize) = Tool::Kustomize.find() else { return };
+    let as_rollout = |text: &str| text.replace("apps/v1", "argoproj.io/v1alpha1").replace("Deployment", "Rollout");
+    for (steps, expected) in [
+        ("namespace: prod", &[][..]),
+        ("namePrefix: p-", &["error target-not-found"]),
+        ("patches: [{path: image.yaml}]", &["error missing-request"]),
+    ] {
+        let repo = repository(&format!("resources: [../base]\n{steps}\n"));
+        repo.write("base/app.yaml", as_rollout(&deployment("web")));
+        repo.write("base/hpa.yaml", as_rollout(&hpa("web", "web")));
+        repo.write("prod/image.yaml", as_rollout(REQUESTS).replace("resources: {requests: {cpu: 200m}}", "image: b"));
+        let built = Command::new(&kustomize).arg("build").arg(repo.path("prod")).output().unwrap();
+        assert_eq!(repo.run("check -o json -", &built.stdout).found(), expected, "{built:?}");
+        assert_eq!(repo.found("prod/kustomization.yaml"), expected, "{steps}");
+    }
+}
+
+#[test]
+fn a_step_that_is_not_followed_softens_findings_and_stops_fixes() {
+    let replacing = |select: &str, path: &str| {
+        format!("resources: [../base]\nreplacements: [{{targets: [{{select: {{{select}}}, fieldPaths: [{path}]}}]}}]\n")
+    };
+    let flux = "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: shop}
+spec: {path: ./prod, patches: [{patch: x}]}\n";
+    let argo = "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: shop}
+spec: {source: {path: prod, kustomize: {patches: [{patch: x}]}}}\n";
+    let (plain, elsewhere) = ("resources: [../base]\n".to_owned(), flux.replace("./prod", "./other"));
+    for (overlay, outer, severity, is_fixed) in [
+        (replacing("kind: Deployment", "metadata.annotations.a"), "", "error", true),
+        (replacing("version: v2beta2", "metadata.annotations.a"), "", "error", false),
+        (replacing("kind: Deployment", "metadata.name"), "", "warning", false),
+        (plain.clone(), flux, "warning", false),
+        (plain.clone(), argo, "warning", false),
+        (plain, &elsewhere, "error", true),
+    ] {
+        let repo = repository(&overlay);
+        repo.write("clusters/apps.yaml", outer);
+        repo.write("base/hpa.yaml", hpa("web", "web").replace("/v2", "/v2beta2"));
+        assert!(repo.found("--fix .").contains(&format!("{severity} missing-request")), "{overlay}{outer}");
+        assert_eq!(repo.read("base/hpa.yaml") == hpa("web", "web"), is_fixed, "{overlay}{outer}");
     }
 }
 
@@ -154,10 +204,12 @@ fn a_build_is_refused_exactly_when_kustomize_refuses_it() {
         ("patchesStrategicMerge: [old.yaml]", 2, "than the autoscaling/v2 of its HorizontalPodAutoscaler"),
         ("patches: [{path: old.yaml, target: {kind: HorizontalPodAutoscaler}}]", 1, "invalid-spec"),
         ("patches: [{path: old.yaml, target: {kind: HorizontalPodAutoscaler, version: v2beta2}}]", 0, "does nothing"),
+        ("patches: [{path: slip.yaml}]", 2, "which names no object of the build"),
         ("- twice.yaml", 2, "prod/twice.yaml: line 4: Kustomize refuses a key"),
     ] {
         let repo = repository(&format!("components: [../sized]\nresources:\n- ../base\n{steps}\n"));
         repo.write("prod/old.yaml", &old);
+        repo.write("prod/slip.yaml", HPA.replace("web", "wbe") + "spec: {maxReplicas: 9}\n");
         repo.write("prod/twice.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata: {a: b, a: b}\n");
         let built = Command::new(&kustomize).arg("build").arg(repo.path("prod")).output().unwrap();
         let run = repo.check("prod/kustomization.yaml");

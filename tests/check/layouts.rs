@@ -43,6 +43,34 @@ fn environments_that_repeat_names_are_judged_apart() {
 }
 
 #[test]
+fn an_autoscaler_of_no_stage_is_judged_with_each_stage_that_lacks_its_own() {
+    let (good, bad, scaler) = (deployment("web"), without_requests("web"), hpa("web", "web"));
+    for [shared, dev, prod] in
+        [["hpa.yaml", "app-dev.yaml", "app-prod.yaml"], ["common/hpa.yaml", "dev/app.yaml", "prod/app.yaml"]]
+    {
+        for (in_dev, in_prod) in [(&good, &bad), (&bad, &good)] {
+            assert_eq!(
+                found(&[(shared, &scaler), (dev, in_dev), (prod, in_prod)]),
+                ["error missing-request"],
+                "{shared}"
+            );
+        }
+    }
+    let own = scaler.replace("Utilization: 60", "Value: 100m").replace("type: Utilization", "type: AverageValue");
+    assert_eq!(found(&[("hpa.yaml", &scaler), ("app-dev.yaml", &good), ("app-prod.yaml", &(bad + &own))]), NOTHING);
+}
+
+#[test]
+fn a_pipelines_tokens_and_encrypted_objects_are_skipped_and_counted() {
+    let with_maximum = |token: &str| hpa("web", "web").replace("maxReplicas: 5", &format!("maxReplicas: {token}"));
+    let encrypted = hpa("web", "web").replace("/v2", "/v2beta2") + "sops: {mac: x}\n";
+    for text in ["#{Max}#", "%MAX%", "@max@"].map(with_maximum).into_iter().chain([encrypted]) {
+        let run = Repo::new(&[("hpa.yaml", &text), ("app.yaml", &deployment("web"))]).check("-o json .");
+        assert_eq!((run.status, &run.json()["skipped"][0]["reason"]), (0, &"template".into()), "{text}");
+    }
+}
+
+#[test]
 fn builds_that_were_joined_into_one_stream_are_each_checked() {
     let joined = [without_requests("web"), hpa("web", "web"), deployment("web"), hpa("web", "web")].concat();
     assert_eq!(Repo::new(&[]).run("check -o json -", joined.as_bytes()).found(), ["error missing-request"]);

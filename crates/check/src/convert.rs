@@ -65,6 +65,11 @@ pub enum ConvertError {
     /// A document that starts on this line is a template.
     #[error("line {0}: this is a template; change its apiVersion and kind by hand, or convert what it renders")]
     Template(u32),
+    /// The object that starts on this line has annotations that would not come through whole.
+    #[error(
+        "line {0}: some of the metrics or behavior in this object's annotations or CPU target can't be read; convert it by hand"
+    )]
+    Lossy(u32),
     /// An object is written in a way that can't be edited.
     #[error(transparent)]
     Edit(#[from] EditError),
@@ -79,8 +84,8 @@ pub fn convert(text: &str, goal: Goal) -> Result<Converted, ConvertError> {
         let document = match document {
             Ok(document) => document,
             // What holds no autoscaler need not be understood to be kept.
-            Err(error) if !error.is_limit() && !error.document.slice(text).contains(Autoscaler::KIND) => continue,
-            Err(error) if template::has_syntax(error.document.slice(text)) => {
+            Err(error) if !error.is_limit() && !names_an_autoscaler(error.document.slice(text)) => continue,
+            Err(error) if template::is_unrendered(error.document.slice(text)) => {
                 return Err(ConvertError::Template(error.line));
             }
             Err(error) => return Err(error.into()),
@@ -107,6 +112,9 @@ pub fn convert(text: &str, goal: Goal) -> Result<Converted, ConvertError> {
                 continue;
             }
             let hpa = read::autoscaler(api_version, object, &source);
+            if would_lose_settings(&hpa, object) {
+                return Err(ConvertError::Lossy(lines.position(text, object.span.start).0));
+            }
             changes.extend(rewrite(&hpa, object, goal).into_iter().map(|change| (object.span.start, change)));
             converted.warnings.extend(caveats(&hpa, goal).iter().map(|caveat| format!("{}: {caveat}", hpa.meta.id())));
             converted.made.extend(name);
@@ -136,15 +144,35 @@ fn leftovers(document: &Node, goal: Goal) -> Vec<&Node> {
         (Vec::new(), lists.map(|list| ("", list)).collect());
     let (old, new) = goal.kinds();
     while let Some((key, node)) = pending.pop() {
-        let has = |word: &str| {
-            node.as_str().is_some_and(|text| text.split(|c: char| !c.is_alphanumeric()).any(|own| own == word))
-        };
+        let has = |word: &str| node.as_str().is_some_and(|text| has_word(text, word));
         found.extend(((key == "kind" || has("kind")) && has(old) && !has(new)).then_some(node));
         pending.extend(node.items().iter().map(|item| ("", item)));
         pending.extend(node.entries().iter().map(|entry| (entry.key.as_str(), &entry.node)));
     }
     found.sort_by_key(|node| node.span.start);
     found
+}
+
+fn has_word(text: &str, word: &str) -> bool {
+    text.split(|c: char| !c.is_alphanumeric()).any(|own| own == word)
+}
+
+fn names_an_autoscaler(text: &str) -> bool {
+    [Subject::AUTOSCALER, Autoscaler::KIND]
+        .iter()
+        .any(|kind| has_word(text, kind) || has_word(text, &format!("{kind}List")))
+}
+
+/// What old versions keep in annotations is written anew from what was understood of it.
+fn would_lose_settings(hpa: &Autoscaler, object: &Node) -> bool {
+    let annotation = |name: &str| object.at(&["metadata", "annotations", &format!("{ALPHA}{name}")])?.as_str();
+    let loses_metrics = annotation("metrics").filter(|_| hpa.api_version == "autoscaling/v1").is_some_and(|text| {
+        let listed = serde_json::from_str::<Vec<Value>>(text).map_or(usize::MAX, |listed| listed.len());
+        hpa.spec.metrics.len() < listed.saturating_add(object.find(V1_CPU).is_some().into())
+            || hpa.spec.metrics.iter().any(|metric| metric.goal(Version::DEFAULT).is_none())
+    });
+    loses_metrics
+        || annotation("behavior").is_some_and(|text| hpa.spec.behavior.is_none() || read::is_placeholder(text))
 }
 
 /// A document's objects with their types. The API server leaves the types of a list's items to the list.
@@ -172,7 +200,7 @@ fn rewrite(hpa: &Autoscaler, object: &Node, goal: Goal) -> Vec<Change> {
         parent?.entry(key).is_some().then_some(Change::Remove { path })
     };
 
-    if (is_annotated("metrics") && hpa.api_version == "autoscaling/v1") || has_padding(object) {
+    if is_annotated("metrics") && hpa.api_version == "autoscaling/v1" {
         changes.push(set("spec.metrics", json!(hpa.spec.metrics)));
         match hpa.target_paths.iter().position(|path| path == V1_CPU) {
             // Moved, the target keeps its comments.
@@ -184,6 +212,13 @@ fn rewrite(hpa: &Autoscaler, object: &Node, goal: Goal) -> Vec<Change> {
         }
     } else if !["autoscaling/v2", "autoscaling/v2beta2"].contains(&&*hpa.api_version) && !hpa.is_own_kind() {
         changes.extend(upgrade_fields(hpa));
+    }
+    for index in padded_metrics(object) {
+        let target = format!("spec.metrics[{index}].object.target");
+        changes.extend([
+            Change::Remove { path: format!("{target}.value") },
+            set(&format!("{target}.type"), "AverageValue"),
+        ]);
     }
     if ["behavior", "scale-up-tolerance", "scale-down-tolerance"].into_iter().any(is_annotated) {
         changes.extend(hpa.spec.behavior.as_ref().map(|behavior| set("spec.behavior", json!(behavior))));
@@ -204,10 +239,16 @@ fn rewrite(hpa: &Autoscaler, object: &Node, goal: Goal) -> Vec<Change> {
 }
 
 /// Old servers give an averaged metric a total of zero, which no server accepts back.
-fn has_padding(object: &Node) -> bool {
+fn padded_metrics(object: &Node) -> impl Iterator<Item = usize> {
+    let is_padded = |metric: &Node| {
+        let field = |new, old| metric.find(new).or(metric.find(old));
+        field("object.target.averageValue", "object.averageValue").is_some()
+            && field("object.target.value", "object.targetValue")
+                .and_then(Node::scalar_text)
+                .is_some_and(|it| it == "0")
+    };
     let metrics = object.find("spec.metrics").map(Node::items).unwrap_or_default();
-    let totals = metrics.iter().filter_map(|it| it.find("object.target.value").or(it.find("object.targetValue")));
-    totals.filter_map(Node::scalar_text).any(|total| total == "0")
+    metrics.iter().enumerate().filter(move |(_, metric)| is_padded(metric)).map(|(index, _)| index)
 }
 
 fn caveats(hpa: &Autoscaler, goal: Goal) -> Vec<String> {

@@ -1,6 +1,6 @@
 //! Objects that are deployed together.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, path::PathBuf};
 
 use loadline_engine::Name;
 use loadline_evidence::{Evidence, LimitRange, Workload};
@@ -17,6 +17,8 @@ pub(crate) struct Environment {
     pub extent: Extent,
     /// How it was built, if by a kustomization.
     pub overlay: Option<Overlay>,
+    /// The folders that its Flux or Argo CD objects patch.
+    pub patched_folders: Vec<PathBuf>,
 }
 
 /// How far the absence of a workload from an environment tells that it does not exist.

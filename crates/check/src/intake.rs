@@ -1,6 +1,9 @@
 //! From documents to records: what is read, what is skipped and what is broken.
 
-use std::sync::Arc;
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use loadline_evidence::{
     Autoscaler, Reader, Subject,
@@ -24,6 +27,8 @@ pub(crate) struct Intake {
     pub is_open: bool,
     /// Whether a document failed to parse for its template syntax.
     pub is_template: bool,
+    /// The folders, from the repository's root, that Flux or Argo CD patches after building them.
+    pub patched_folders: Vec<PathBuf>,
     pub objects: usize,
     pub skipped: Vec<Skip>,
     pub problems: Vec<Problem>,
@@ -50,7 +55,7 @@ impl Intake {
     /// Accounts for a document that did not parse. It is a problem if its file `is_manifest`.
     pub fn refuse(&mut self, name: &Arc<str>, text: &str, error: &Error, is_manifest: bool) {
         let document = error.document.slice(text);
-        if !error.is_limit() && template::has_syntax(document) {
+        if !error.is_limit() && template::is_unrendered(document) {
             self.skip_template(name);
         } else if is_manifest || error.is_limit() {
             let (line, column) = (Some(error.line), Some(error.column));
@@ -70,6 +75,7 @@ impl Intake {
         self.reader.append(other.reader);
         self.is_open |= other.is_open;
         self.is_template |= other.is_template;
+        self.patched_folders.extend(other.patched_folders);
         self.objects += other.objects;
         self.skipped.extend(other.skipped);
         self.problems.extend(other.problems);
@@ -95,6 +101,10 @@ impl Intake {
     fn add_object(&mut self, object: &Node, source: &Source<'_>, may_be_patch: bool) {
         let reason = match (object.str("apiVersion"), object.str("kind")) {
             (Some(version), Some("Template")) if version == "v1" || version.contains("openshift") => Reason::Template,
+            // An edit would break its checksum, and any value may be hidden.
+            (_, Some(kind)) if object.at(&["sops", "mac"]).is_some() && !["Secret", "ConfigMap"].contains(&kind) => {
+                Reason::Template
+            }
             (version, Some(kind)) if is_partial(version.unwrap_or_default(), kind, object, may_be_patch) => {
                 Reason::Patch
             }
@@ -124,6 +134,7 @@ impl Intake {
         self.reader.add(object, source);
         self.objects += 1;
         self.is_open |= INSTALLERS.contains(&kind);
+        self.patched_folders.extend(patched_folder(kind, object));
         let evidence = &mut self.reader.evidence;
         let is_autoscaler = Autoscaler::is_type(object.str("apiVersion").unwrap_or_default(), kind);
         if let Some(hpa) = evidence.autoscalers.last_mut().filter(|_| is_autoscaler) {
@@ -149,6 +160,18 @@ pub(crate) fn objects(document: &Node) -> impl Iterator<Item = &Node> {
     let is_list = document.str("kind").is_some_and(|kind| kind.ends_with("List"))
         && items.first().is_some_and(|item| item.get("kind").is_some() && item.get("apiVersion").is_some());
     (if is_list { items } else { std::slice::from_ref(document) }).iter().filter(|object| !object.is_null())
+}
+
+fn patched_folder(kind: &str, object: &Node) -> Option<PathBuf> {
+    let (source, steps) = match kind {
+        "Kustomization" => (object.get("spec")?, object.get("spec")?),
+        "Application" => (object.find("spec.source")?, object.find("spec.source.kustomize")?),
+        _ => return None,
+    };
+    let has_patches = ["patches", "components"].iter().any(|key| !steps.list(key).is_empty());
+    has_patches.then(|| {
+        Path::new(source.str("path").unwrap_or_default()).iter().filter(|step| *step != "." && *step != "/").collect()
+    })
 }
 
 fn is_partial(version: &str, kind: &str, object: &Node, may_be_patch: bool) -> bool {

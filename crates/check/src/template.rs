@@ -1,30 +1,59 @@
 //! Telling text that a tool has yet to render from text that is broken.
 
+use std::sync::LazyLock;
+
 use loadline_evidence::read::is_placeholder;
 use loadline_yaml::Node;
+use regex::{Captures, Regex};
 
 /// How Go and Jinja templates, ERB, envsubst and Terraform open an expression.
 const OPENERS: [&str; 5] = ["{{", "{%", "<%", "${", "%{"];
+/// How ytt, Octopus and Azure Pipelines write what YAML takes for a comment.
+const IN_COMMENTS: [&str; 5] = ["#@ load(", ": #@ ", "#@overlay/", "#@ if ", ": #{"];
 
-/// Whether a document has template syntax outside its strings and comments.
-pub(crate) fn has_syntax(document: &str) -> bool {
-    let mut block_indent = None;
-    document.lines().any(|line| {
-        let content = line.trim_start();
-        let indent = line.len() - content.len();
-        if content.is_empty() || content.starts_with('#') || block_indent.is_some_and(|outer| indent > outer) {
-            return false;
-        }
-        let last_word = content.split_whitespace().next_back().unwrap_or_default();
-        block_indent = (last_word.len() <= 3 && last_word.starts_with(['|', '>'])).then_some(indent);
-        let is_bare = |before: &str| ['"', '\''].into_iter().all(|quote| before.matches(quote).count() % 2 == 0);
-        OPENERS.iter().filter_map(|opener| content.split_once(opener)).any(|(before, _)| is_bare(before))
-    })
+/// A token that stands for one value or, in the first group, one that may stand for whole lines.
+static TOKEN: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r"(?m)(^[ \t]*\$\{)|\$\{[\w:=./-]+\}|@[\w.-]+@|%\w+%").ok());
+
+/// Whether a document that does not parse is a template, rather than broken in spite of its tokens.
+pub(crate) fn is_unrendered(document: &str) -> bool {
+    let Some(token) = &*TOKEN else { return has_syntax(document) };
+    let filled =
+        token.replace_all(document, |found: &Captures<'_>| found.get(1).map_or("x", |it| it.as_str()).to_owned());
+    has_syntax(&filled) || (filled != document && loadline_yaml::parse(&filled).all(|parsed| parsed.is_ok()))
 }
 
-/// ytt keeps its expressions in comments, so its templates parse, with values missing.
-pub(crate) fn is_ytt(text: &str) -> bool {
-    text.contains("#@") && ["#@ load(", ": #@ ", "#@overlay/", "#@ if "].iter().any(|mark| text.contains(mark))
+/// Whether a document has template syntax outside its strings and comments.
+fn has_syntax(document: &str) -> bool {
+    let is_bare = |before: &str| ['"', '\''].into_iter().all(|quote| before.matches(quote).count() % 2 == 0);
+    structure(document)
+        .filter(|line| !line.starts_with('#'))
+        .any(|line| OPENERS.iter().filter_map(|opener| line.split_once(opener)).any(|(before, _)| is_bare(before)))
+}
+
+/// Such a template parses, with values missing.
+pub(crate) fn hides_in_comments(text: &str) -> bool {
+    let has_mark = |line: &str| {
+        let is_commented_out = line.starts_with('#') && !line.starts_with("#@");
+        !is_commented_out && IN_COMMENTS.iter().any(|mark| line.contains(mark))
+    };
+    (text.contains("#@") || text.contains(": #{")) && structure(text).any(has_mark)
+}
+
+/// The lines outside block scalars, without their indentation.
+fn structure(text: &str) -> impl Iterator<Item = &str> {
+    let mut block_indent = None;
+    text.lines().filter_map(move |line| {
+        let content = line.trim_start();
+        let indent = line.len() - content.len();
+        if content.is_empty() || block_indent.is_some_and(|outer| indent > outer) {
+            return None;
+        }
+        let last_word = content.split_whitespace().next_back().unwrap_or_default();
+        let opens_block = !content.starts_with('#') && last_word.len() <= 3 && last_word.starts_with(['|', '>']);
+        block_indent = opens_block.then_some(indent);
+        Some(content)
+    })
 }
 
 /// Whether any value inside is still to be filled in, apart from those under the `spared` keys.
@@ -46,5 +75,19 @@ mod tests {
         for plain in ["a: |\n  {{ range . }}\n\n  b\nc: [", "a: \"{{ b }}\"", "a: 'x {{ b }}'", "# {{ a }}"] {
             assert!(!has_syntax(plain), "{plain}");
         }
+    }
+
+    #[test]
+    fn tokens_excuse_a_document_only_if_it_parses_with_them_filled_in() {
+        for template in ["a: @docker.image@", "a: %MAX%", "a: {b: ${C}}", "a: 1\n${MORE}\nb: 2", "a: ${f({\n}) }: b"] {
+            assert!(is_unrendered(template), "{template}");
+        }
+        assert!(!is_unrendered("a:\n  - --port=${PORT}\n b: 1"));
+    }
+
+    #[test]
+    fn a_comment_is_a_template_only_outside_block_scalars() {
+        assert!(hides_in_comments("#@ load(\"x\")\na: 1") && hides_in_comments("a: #{Max}#"));
+        assert!(!hides_in_comments("a: |\n  #@ load(\"x\")\n  b: #{c}\n# d: #{e}"));
     }
 }

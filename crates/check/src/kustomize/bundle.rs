@@ -38,8 +38,16 @@ impl Bundle {
 
     /// The file that a byte is from, and its offset there.
     pub fn origin(&self, offset: u32) -> Option<(&Arc<str>, u32)> {
-        let piece = self.pieces.get(self.pieces.partition_point(|piece| piece.start <= offset).checked_sub(1)?)?;
+        let piece = self.piece_at(offset)?;
         piece.inline_after.is_none().then(|| (&piece.file, offset - piece.start))
+    }
+
+    fn piece_at(&self, offset: u32) -> Option<&Piece> {
+        self.pieces.get(self.pieces.partition_point(|piece| piece.start <= offset).checked_sub(1)?)
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &Arc<str>> {
+        self.pieces.iter().map(|piece| &piece.file)
     }
 
     /// The file that a line is from, and its number there.
@@ -51,8 +59,7 @@ impl Bundle {
 
     /// The line of its own file on which a node starts.
     pub fn line_of(&self, node: &Node) -> Option<u32> {
-        let piece =
-            self.pieces.get(self.pieces.partition_point(|piece| piece.start <= node.span.start).checked_sub(1)?)?;
+        let piece = self.piece_at(node.span.start)?;
         let before = self.text.get(piece.start as usize..node.span.start as usize)?;
         Some(Lines::new(before).position(before, u32::MAX).0.saturating_add(piece.inline_after.unwrap_or(0)))
     }

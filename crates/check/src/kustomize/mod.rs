@@ -5,7 +5,9 @@
 
 mod build;
 mod bundle;
+mod entries;
 mod patch;
+mod target;
 mod transform;
 
 use std::{
@@ -14,7 +16,7 @@ use std::{
     sync::Arc,
 };
 
-use loadline_diagnose::{Finding, Fix};
+use loadline_diagnose::{Edit, Finding, Fix};
 use loadline_evidence::{Autoscaler, Meta};
 use loadline_yaml::{Node, edit::Change};
 use rayon::prelude::*;
@@ -27,7 +29,7 @@ const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kusto
 const TRANSFORMED: [&str; 2] = ["spec.scaleTargetRef.name", "metadata.namespace"];
 
 /// How an environment was built.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Overlay {
     /// The kustomization's name.
     name: Arc<str>,
@@ -36,9 +38,13 @@ pub(crate) struct Overlay {
     is_asked: bool,
     /// Whether it has a step that was not followed.
     is_approximate: bool,
+    /// Whether a step that was not followed may depend on how any of its objects is written.
+    has_unseen_patches: bool,
+    /// Its own folder, and then those of the kustomizations that it includes.
+    folders: Vec<PathBuf>,
     /// Where the objects that a patch changed start in the bundle.
     patched: Vec<u32>,
-    /// The kinds and the former names of the objects that a prefix or a suffix renamed.
+    /// The kinds and the former names of the objects that it renamed.
     renamed: HashSet<(String, String)>,
 }
 
@@ -113,16 +119,36 @@ fn resolve(kustomization: &Path, entry: &Node) -> Option<PathBuf> {
 
 /// Takes back the edits to objects that any overlay patches: the patch might stop fitting, and break the build.
 pub(crate) fn withhold_edits(environments: &[Environment], findings: &mut [Finding]) {
-    let mut patched = HashMap::default();
+    let (mut objects, mut files) = (HashMap::default(), HashMap::default());
     for overlay in environments.iter().filter_map(|environment| environment.overlay.as_ref()) {
-        patched
+        objects
             .extend(overlay.patched.iter().filter_map(|start| Some((overlay.bundle.origin(*start)?, &overlay.name))));
+        files.extend(overlay.bundle.files().filter(|_| overlay.has_unseen_patches).map(|file| (file, &overlay.name)));
     }
     for finding in findings {
-        if let Some(overlay) = finding.fix.edits.iter().find_map(|edit| patched.get(&(&edit.source, edit.object))) {
-            finding.notes.push(format!("a patch in {overlay} changes this object, so fix it and the patch by hand"));
+        let note = |edit: &Edit| match (objects.get(&(&edit.source, edit.object)), files.get(&edit.source)) {
+            (Some(overlay), _) => {
+                Some(format!("a patch in {overlay} changes this object, so fix it and the patch by hand"))
+            }
+            (_, overlay) => Some(format!("{} has steps that may depend on this object, so fix it by hand", overlay?)),
+        };
+        if let Some(note) = finding.fix.edits.iter().find_map(note) {
+            finding.notes.push(note);
             finding.fix.edits.clear();
         }
+    }
+}
+
+/// Flux and Argo CD may patch what a kustomization builds, which is not followed.
+pub(crate) fn allow_for_outer_patches(environments: &mut [Environment]) {
+    let patched: HashSet<PathBuf> = environments.iter().flat_map(|it| &it.patched_folders).cloned().collect();
+    let is_patched = |folder: &PathBuf| {
+        let is_root = || folder.join(".git").exists();
+        patched.iter().any(|path| if path.as_os_str().is_empty() { is_root() } else { folder.ends_with(path) })
+    };
+    for overlay in environments.iter_mut().filter_map(|environment| environment.overlay.as_mut()) {
+        overlay.is_approximate |= overlay.folders.first().is_some_and(is_patched);
+        overlay.has_unseen_patches |= overlay.folders.iter().any(is_patched);
     }
 }
 
@@ -139,15 +165,14 @@ impl Overlay {
             .then_some("the kustomization has a step that was not followed; check the output of `kustomize build`")
     }
 
-    /// Where a rename left an Autoscaler's reference behind, the new name would suit only this one overlay.
+    /// Where a rename left a reference behind, the new name would suit only this one overlay.
     pub fn advise_on_renaming(&self, finding: &mut Finding, hpa: &Autoscaler) {
         let target = &hpa.spec.scale_target_ref;
         let was_renamed = || self.renamed.contains(&(target.kind.to_string(), target.name.to_string()));
-        if finding.code == "target-not-found" && hpa.is_own_kind() && was_renamed() {
-            finding
-                .details
-                .push(format!("Kustomize renames {target}, and does not know that an Autoscaler refers to it"));
-            let field = "{kind: Autoscaler, path: spec/scaleTargetRef/name}";
+        if finding.code == "target-not-found" && was_renamed() {
+            let kind = hpa.kind();
+            finding.details.push(format!("Kustomize renames {target}, and does not know that the {kind} refers to it"));
+            let field = format!("{{kind: {kind}, path: spec/scaleTargetRef/name}}");
             let summary = format!(
                 "list a file under the kustomization's `configurations` that holds \
                  `nameReference: [{{kind: {}, fieldSpecs: [{field}]}}]`",

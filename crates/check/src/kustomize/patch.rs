@@ -12,8 +12,16 @@ pub(super) enum Outcome {
     Deleted,
 }
 
+/// What a kustomization says about merging.
+#[derive(Clone, Copy)]
+pub(super) struct Rules {
+    pub may_rename: bool,
+    /// Without its schema, a custom resource's lists are replaced whole.
+    pub has_schemas: bool,
+}
+
 /// `None` if the patch could not be followed in full.
-pub(super) fn apply(object: &mut Node, patch: &Node) -> Option<Outcome> {
+pub(super) fn apply(object: &mut Node, patch: &Node, rules: Rules) -> Option<Outcome> {
     if let Value::List(operations) = &patch.value {
         let failures = operations.iter().filter(|operation| operate(object, operation).is_none() && matters(operation));
         return (failures.count() == 0).then_some(Outcome::Changed);
@@ -27,16 +35,17 @@ pub(super) fn apply(object: &mut Node, patch: &Node) -> Option<Outcome> {
         remove(&mut patch, key);
     }
     if let Some(metadata) = child(&mut patch, "metadata") {
-        for key in ["name", "namespace"] {
+        for key in ["name", "namespace"].into_iter().skip(rules.may_rename.into()) {
             remove(metadata, key);
         }
     }
     let is_followed = remove(&mut patch, "$patch").is_none();
-    merge(object, &patch);
+    let is_custom = object.str("apiVersion").is_some_and(|version| version.contains('.'));
+    merge(object, &patch, if is_custom && !rules.has_schemas { &[] } else { &MERGED_BY_NAME });
     is_followed.then_some(Outcome::Changed)
 }
 
-fn merge(base: &mut Node, patch: &Node) {
+fn merge(base: &mut Node, patch: &Node, by_name: &[&str]) {
     if !matches!(patch.value, Value::Map(_)) {
         return base.clone_from(patch);
     }
@@ -48,11 +57,11 @@ fn merge(base: &mut Node, patch: &Node) {
             remove(base, &entry.key);
         } else if let Some(slot) = slot(base, &entry.key, entry.key_span) {
             match &mut slot.node.value {
-                Value::List(items) if MERGED_BY_NAME.contains(&entry.key.as_str()) => merge_by_name(items, &entry.node),
-                Value::Map(_) => merge(&mut slot.node, &entry.node),
+                Value::List(items) if by_name.contains(&entry.key.as_str()) => merge_by_name(items, &entry.node),
+                Value::Map(_) => merge(&mut slot.node, &entry.node, by_name),
                 _ => {
                     slot.key_span = entry.key_span;
-                    merge(&mut slot.node, &entry.node);
+                    merge(&mut slot.node, &entry.node, by_name);
                 }
             }
         }
@@ -71,7 +80,7 @@ fn merge_by_name(items: &mut Vec<Node>, patch: &Node) {
         let position = items.iter().position(|item| item.get("name") == change.get("name"));
         let mut item = position.map(|position| items.remove(position)).unwrap_or_default();
         let name = item.entry("name").cloned();
-        merge(&mut item, change);
+        merge(&mut item, change, &[]);
         // The container is still the one that the base defines.
         name.into_iter().for_each(|name| put(&mut item, name));
         merged.extend((change.str("$patch") != Some("delete")).then_some(item));

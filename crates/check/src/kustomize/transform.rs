@@ -1,17 +1,17 @@
-//! A kustomization's changes to names, namespaces, labels and counts, and how it chooses objects.
+//! A kustomization's changes to names, namespaces, labels and counts.
 
 use std::collections::{HashMap, HashSet};
 
-use loadline_engine::Selector;
-use loadline_evidence::{Autoscaler, Quote, Subject, read::labels};
+use loadline_evidence::{Quote, Subject};
 use loadline_yaml::{Entry, Node, Value};
-use regex::Regex;
 
 use super::patch::{child, put, slot};
 
 /// Where objects name a workload.
 const REFERENCES: [&str; 3] = ["scaleTargetRef", "targetRef", "workloadRef"];
-/// The parts of an object that a replacement may fill without bearing on autoscaling.
+/// The kinds to which Kustomize knows that a HorizontalPodAutoscaler refers.
+const KNOWN_TARGETS: [&str; 4] = ["Deployment", "StatefulSet", "ReplicaSet", "ReplicationController"];
+/// The starts of the names of the fields that a replacement may fill without bearing on autoscaling.
 const UNRELATED: [&str; 7] = ["image", "env", "annotations", "data", "host", "args", "volume"];
 
 /// An object that is being built.
@@ -21,31 +21,19 @@ pub(super) struct Object {
     /// The targets of the patches that would have changed it, had it been of the other kind of autoscaler.
     pub missed_patches: Vec<Quote>,
     /// A patch may use any name or namespace that it has had.
-    former_names: Vec<String>,
-    former_namespaces: Vec<String>,
+    pub former_names: Vec<String>,
+    pub former_namespaces: Vec<String>,
     /// Whether a kustomization around it has `configurations`, which may tell of further references.
     is_configured: bool,
 }
 
-/// The objects that a patch is for.
-#[derive(Debug)]
-pub(super) struct Target<'a> {
-    group: Option<Pattern<'a>>,
-    version: Option<Pattern<'a>>,
-    kind: Option<Pattern<'a>>,
-    name: Option<Pattern<'a>>,
-    namespace: Option<Pattern<'a>>,
-    /// Each with the part of the metadata that it tests.
-    selectors: Vec<(&'static str, Selector)>,
-}
-
-#[derive(Debug)]
-struct Pattern<'a>(&'a str, Option<Regex>);
-
 impl Object {
-    /// The references that follow a rename. Kustomize does not know the Autoscaler kind's until it is told.
+    /// The references that follow a rename. Kustomize knows none of or to a custom resource until it is told.
     fn references(&self) -> &'static [&'static str] {
-        if self.is_configured || self.node.str("kind") != Some(Autoscaler::KIND) { &REFERENCES } else { &[] }
+        let target = || self.node.at(&["spec", "scaleTargetRef", "kind"])?.as_str();
+        let is_known = self.node.str("kind") == Some(Subject::AUTOSCALER)
+            && target().is_none_or(|kind| KNOWN_TARGETS.contains(&kind));
+        if self.is_configured || is_known { &REFERENCES } else { &[] }
     }
 
     pub fn new(node: Node) -> Self {
@@ -63,11 +51,11 @@ impl Object {
         self.former_names.iter().map(|name| identity(self.node.str("kind"), name))
     }
 
-    fn metadata(&self, key: &str) -> &str {
+    pub fn metadata(&self, key: &str) -> &str {
         self.node.at(&["metadata", key]).and_then(Node::as_str).unwrap_or_default()
     }
 
-    fn names(&self) -> impl Iterator<Item = &str> {
+    pub fn names(&self) -> impl Iterator<Item = &str> {
         self.former_names.iter().map(String::as_str).chain([self.metadata("name")])
     }
 
@@ -78,95 +66,10 @@ impl Object {
     }
 }
 
-impl<'a> Pattern<'a> {
-    fn new(text: &'a str) -> Self {
-        let is_regex = text.contains(['*', '|', '[', '(', '+', '?', '^', '$', '\\']);
-        Self(text, is_regex.then(|| Regex::new(&format!("^(?:{text})$")).ok()).flatten())
-    }
-
-    fn matches(&self, text: &str) -> bool {
-        self.1.as_ref().map_or(self.0 == text, |regex| regex.is_match(text))
-    }
-}
-
-impl<'a> Target<'a> {
-    /// From the `target` of a patch's entry.
-    pub fn selected_by(target: &'a Node) -> Self {
-        let pattern = |key| target.str(key).filter(|text| !text.is_empty()).map(Pattern::new);
-        let selector = |(key, part)| Some((part, target.str(key)?.parse().ok()?));
-        let selectors = [("labelSelector", "labels"), ("annotationSelector", "annotations")];
-        let selectors = selectors.into_iter().filter_map(selector).collect();
-        let (group, version) = (pattern("group"), pattern("version"));
-        Self {
-            group,
-            version,
-            kind: pattern("kind"),
-            name: pattern("name"),
-            namespace: pattern("namespace"),
-            selectors,
-        }
-    }
-
-    /// From a patch's own type and name.
-    pub fn named_by(patch: &'a Node) -> Self {
-        let exact = |path| patch.find(path).and_then(Node::as_str).map(|text| Pattern(text, None));
-        let kind = exact("kind").or(Some(Pattern("", None)));
-        let (group, version) = patch
-            .str("apiVersion")
-            .map(group_and_version)
-            .map(|(group, version)| (Pattern(group, None), Pattern(version, None)))
-            .unzip();
-        Self {
-            group,
-            version,
-            kind,
-            name: exact("metadata.name"),
-            namespace: exact("metadata.namespace"),
-            selectors: Vec::new(),
-        }
-    }
-
-    pub fn matches(&self, object: &Object) -> bool {
-        let (group, version) = group_and_version(object.node.str("apiVersion").unwrap_or_default());
-        self.matches_but_for_version(object)
-            && self.group.as_ref().is_none_or(|wanted| wanted.matches(group))
-            && self.version.as_ref().is_none_or(|wanted| wanted.matches(version))
-    }
-
-    pub fn matches_but_for_version(&self, object: &Object) -> bool {
-        self.kind.as_ref().is_none_or(|kind| kind.matches(object.node.str("kind").unwrap_or_default()))
-            && self.matches_metadata(object)
-    }
-
-    /// Whether it names the kind that an autoscaler had before it was converted, and would match it otherwise.
-    pub fn matches_before_conversion(&self, object: &Object) -> bool {
-        let [version, kind] = ["apiVersion", "kind"].map(|key| object.node.str(key).unwrap_or_default());
-        let former = if kind == Autoscaler::KIND { Subject::AUTOSCALER } else { Autoscaler::KIND };
-        Autoscaler::is_type(version, kind)
-            && self.kind.as_ref().is_some_and(|wanted| wanted.matches(former) && !wanted.matches(kind))
-            && self.matches_metadata(object)
-    }
-
-    fn matches_metadata(&self, object: &Object) -> bool {
-        let namespaces = object.former_namespaces.iter().map(String::as_str).chain([object.metadata("namespace")]);
-        let mut namespaces = namespaces.map(|namespace| if namespace.is_empty() { "default" } else { namespace });
-        self.name.as_ref().is_none_or(|name| object.names().any(|own| name.matches(own)))
-            && self.namespace.as_ref().is_none_or(|namespace| namespaces.any(|own| namespace.matches(own)))
-            && self
-                .selectors
-                .iter()
-                .all(|(part, selector)| selector.matches(&labels(object.node.at(&["metadata", part]))))
-    }
-}
-
-fn group_and_version(api_version: &str) -> (&str, &str) {
-    api_version.split_once('/').unwrap_or(("", api_version))
-}
-
 /// Applies `namespace`, `namePrefix`, `nameSuffix`, and the common labels and annotations.
 pub(super) fn rename(kustomization: &Node, objects: &mut [Object]) {
-    let is_configured =
-        !kustomization.list("configurations").is_empty() || objects.iter().any(|object| object.is_configured);
+    let is_configured = ["configurations", "crds"].iter().any(|key| !kustomization.list(key).is_empty())
+        || objects.iter().any(|object| object.is_configured);
     objects.iter_mut().for_each(|object| object.is_configured = is_configured);
     follow_earlier_renames(objects);
     if let Some(namespace) =
@@ -279,10 +182,18 @@ pub(super) fn set_replicas(kustomization: &Node, objects: &mut [Object]) -> Vec<
 
 /// Whether a kustomization has steps that are not followed here and may bear on autoscaling.
 pub(super) fn has_other_steps(kustomization: &Node) -> bool {
-    let is_unrelated = |path: &Node| path.as_str().is_some_and(|path| UNRELATED.iter().any(|part| path.contains(part)));
+    let is_unrelated = |path: &Node| {
+        path.as_str().unwrap_or_default().split('.').any(|step| UNRELATED.iter().any(|part| step.starts_with(part)))
+    };
     let may_matter = |replacement: &Node| {
         replacement.get("path").is_some()
             || replacement.list("targets").iter().any(|target| !target.list("fieldPaths").iter().all(is_unrelated))
     };
     !kustomization.list("transformers").is_empty() || kustomization.list("replacements").iter().any(may_matter)
+}
+
+/// Whether a replacement would stop finding an object whose API version is changed.
+pub(super) fn selects_by_version(kustomization: &Node) -> bool {
+    let mut targets = kustomization.list("replacements").iter().flat_map(|replacement| replacement.list("targets"));
+    targets.any(|target| target.at(&["select", "version"]).is_some())
 }

@@ -21,8 +21,9 @@ struct Catalogue<'a> {
     autoscalers: ByName<'a, Autoscaler>,
 }
 
-/// Copies into each environment the targets that it lacks.
-pub(super) fn targets(sites: &[Site], environments: &mut [Environment]) {
+/// Copies into each environment the targets that it lacks. An autoscaler that several stages share gets one more
+/// environment for each further stage.
+pub(super) fn targets(sites: &[Site], environments: &mut Vec<Environment>) {
     if environments.len() < 2 {
         return;
     }
@@ -36,9 +37,13 @@ pub(super) fn targets(sites: &[Site], environments: &mut [Environment]) {
         }
     }
     let loans = environments.par_iter().enumerate().map(|(index, own)| catalogue.loan(index, &own.evidence));
-    for (loan, environment) in loans.collect::<Vec<_>>().into_iter().zip(environments) {
+    let further =
+        environments.par_iter().enumerate().flat_map_iter(|(index, own)| catalogue.further_stages(index, own));
+    let (loans, further): (Vec<_>, Vec<_>) = (loans.collect(), further.collect());
+    for (loan, environment) in loans.into_iter().zip(environments.iter_mut()) {
         environment.evidence.append(loan);
     }
+    environments.extend(further);
 }
 
 impl Catalogue<'_> {
@@ -62,27 +67,69 @@ impl Catalogue<'_> {
         loan
     }
 
+    fn further_stages(&self, borrower: usize, own: &Environment) -> Vec<Environment> {
+        let stages = |index: usize| self.sites.get(index).map(|site| &site.stages).filter(|stages| !stages.is_empty());
+        let mut further = Vec::new();
+        for hpa in own.evidence.autoscalers.iter().filter(|_| stages(borrower).is_none()) {
+            let Some((first, _)) = self.closest(borrower, hpa).filter(|(first, _)| stages(*first).is_some()) else {
+                continue;
+            };
+            let above = |index: usize| self.shared_folders(borrower, index);
+            for (_, (lender, target)) in self.candidates(borrower, hpa) {
+                let is_other_stage =
+                    stages(lender).is_some_and(|it| Some(it) != stages(first) && !it.contains("example"));
+                let has_its_own = || self.claims(lender, target).any(|(home, _)| stages(home) == stages(lender));
+                if is_other_stage && above(lender) == above(first) && aims_at(hpa, target) && !has_its_own() {
+                    let (autoscalers, workloads) = (vec![hpa.clone()], vec![target.clone()]);
+                    let evidence = Evidence { autoscalers, workloads, ..Evidence::default() };
+                    further.push(Environment {
+                        evidence,
+                        extent: own.extent,
+                        overlay: None,
+                        patched_folders: Vec::new(),
+                    });
+                }
+            }
+        }
+        further
+    }
+
+    /// How many folders the paths of two environments start with in common.
+    fn shared_folders(&self, one: usize, other: usize) -> usize {
+        let folders = |index: usize| self.sites.get(index).into_iter().flat_map(|site| site.folder.components());
+        folders(one).zip(folders(other)).take_while(|(a, b)| a == b).count()
+    }
+
     /// The workload that an autoscaler most likely means. One of another kind or namespace may show a mistake.
     fn closest(&self, borrower: usize, hpa: &Autoscaler) -> Option<(usize, &Workload)> {
-        let own = self.sites.get(borrower)?;
-        let weigh = |&(lender, workload): &(usize, &'_ Workload)| {
-            let other = self.sites.get(lender)?;
+        self.candidates(borrower, hpa).max_by_key(|(weight, _)| *weight).map(|(_, namesake)| namesake)
+    }
+
+    /// The workloads that it may mean, each with a weight and its environment.
+    fn candidates(
+        &self,
+        borrower: usize,
+        hpa: &Autoscaler,
+    ) -> impl Iterator<Item = (impl Ord + Copy, (usize, &Workload))> {
+        let weigh = move |&(lender, workload): &(usize, &'_ Workload)| {
+            let (own, other) = (self.sites.get(borrower)?, self.sites.get(lender)?);
             let (is_target, is_beside) = (aims_at(hpa, workload), own.folder == other.folder);
             let is_same_stage = own.stages.is_subset(&other.stages) || other.stages.is_subset(&own.stages);
             let is_same_namespace = !hpa.meta.namespace.is_empty() && hpa.meta.namespace == workload.meta.namespace;
-            let mut claims = self.claims(lender, workload);
+            let is_unclaimed = self.claims(lender, workload).all(|(home, _)| home != lender);
             // A namesake with an autoscaler of its own is another application, unless more ties it to this one.
             let is_plausible = match is_target {
-                true => is_beside || is_same_namespace || claims.all(|(home, _)| home != lender),
-                false => workload.runs_pods() && claims.next().is_none(),
+                true => is_beside || is_same_namespace || is_unclaimed,
+                false => workload.runs_pods() && self.claims(lender, workload).next().is_none(),
             };
-            let shared = own.folder.components().zip(other.folder.components()).take_while(|(a, b)| a == b).count();
-            let closeness = (is_beside, shared, own.stages == other.stages, Reverse(lender.abs_diff(borrower)));
+            let shared = self.shared_folders(borrower, lender);
+            let closeness =
+                (is_beside, shared, is_unclaimed, own.stages == other.stages, Reverse(lender.abs_diff(borrower)));
             (is_same_stage && is_plausible).then_some((is_target, lender == borrower, closeness))
         };
-        let namesakes = around(self.workloads.get(hpa.spec.scale_target_ref.name.as_str())?, borrower);
-        let weighed = namesakes.iter().filter_map(|namesake| Some((weigh(namesake)?, *namesake)));
-        weighed.max_by_key(|(weight, _)| *weight).map(|(_, namesake)| namesake)
+        let namesakes =
+            self.workloads.get(hpa.spec.scale_target_ref.name.as_str()).map(Vec::as_slice).unwrap_or_default();
+        around(namesakes, borrower).iter().filter_map(move |namesake| Some((weigh(namesake)?, *namesake)))
     }
 
     /// The autoscalers in and around a workload's environment that aim at it.

@@ -96,7 +96,8 @@ fn folder_environments(
         let site = Site { folder: folder.to_owned(), stages };
         splits.extend((is_split || !site.stages.is_empty()).then(|| describe(&site, &sheets)).flatten());
         let intake = Intake::joined(sheets.into_iter().map(|sheet| sheet.intake));
-        (site, Environment { evidence: intake.reader.finish(), extent, overlay: None })
+        let (evidence, patched_folders) = (intake.reader.finish(), intake.patched_folders);
+        (site, Environment { evidence, extent, overlay: None, patched_folders })
     };
     variants.into_iter().map(environment).collect()
 }

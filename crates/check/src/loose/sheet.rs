@@ -68,7 +68,7 @@ pub(super) fn read(file: &File, may_be_patch: bool) -> Vec<Sheet<'_>> {
         _ => documents.par_chunks(BATCH).map(read_batch).reduce_with(|a, b| Intake::joined([a, b])).unwrap_or_default(),
     };
     // A template's conditions span its documents, so those that parse can't be trusted either.
-    if (whole.is_template && !file.is_stream()) || template::is_ytt(text) {
+    if (whole.is_template && !file.is_stream()) || template::hides_in_comments(text) {
         whole = Intake::default();
         whole.skip_template(&file.name);
     } else if whole.objects == 0 && whole.problems.is_empty() && !whole.is_open {

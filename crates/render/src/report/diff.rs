@@ -18,10 +18,17 @@ pub fn diff(rewrite: &Rewrite) -> String {
     let (old, new) = (format!("a/{name}"), format!("b/{name}"));
     let lines = TextDiff::from_lines(&before, &after);
     let unified = |radius| lines.unified_diff().context_radius(radius).header(&old, &new).to_string();
-    let (has_env, has_secret) = (before.contains("env"), before.contains("Secret"));
-    let is_risky = |line: &str| {
-        let context = line.strip_prefix(' ').unwrap_or_default();
-        (has_env && context.contains("value")) || (has_secret && context.starts_with("---"))
+    let [has_env, has_secret] = ["env", "Secret"].map(|word| before.contains(word));
+    let has_list = before.contains("\nitems:") || before.contains("\"items\"");
+    let is_safe = |(radius, diff): &(usize, String)| {
+        // One line reaches no further than a document's edge, but among a list's items there is none.
+        let is_secret = |line: &str| has_secret && (has_list || (*radius > 1 && line.starts_with("---")));
+        let mut context = diff.lines().filter_map(|line| line.strip_prefix(' '));
+        !context.any(|line| is_secret(line) || (has_env && line.contains("value")))
     };
-    [3, 1].into_iter().map(unified).find(|diff| !diff.lines().any(is_risky)).unwrap_or_else(|| unified(0))
+    [3, 1]
+        .into_iter()
+        .map(|radius| (radius, unified(radius)))
+        .find(is_safe)
+        .map_or_else(|| unified(0), |(_, diff)| diff)
 }

@@ -147,7 +147,11 @@ fn type_of(fields: &[Field], key: &str) -> Option<Type> {
 fn nearest(fields: &[Field], key: &str) -> Option<&'static str> {
     let key = Some(key).filter(|key| key.len() < 64)?.to_lowercase();
     let distance = |(name, _): &Field| (strsim::damerau_levenshtein(&name.to_lowercase(), &key), *name);
-    let mut near: Vec<_> = fields.iter().map(distance).filter(|(distance, name)| *distance <= name.len() / 5).collect();
+    // A target for memory or a GPU is no misspelt one for CPU.
+    let is_slip = |(distance, name): &(usize, &str)| {
+        *distance <= (name.len() / 5).min(3) && (key.contains("cpu") || !name.contains("CPU"))
+    };
+    let mut near: Vec<_> = fields.iter().map(distance).filter(is_slip).collect();
     near.sort_unstable();
     match near.as_slice() {
         [(best, _), (next, _), ..] if best == next => None,
