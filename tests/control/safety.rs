@@ -138,7 +138,15 @@ fn a_failure_comes_with_its_cause_and_fix() {
         (cluster.queue_hpa(&cluster.launch(app("negative")), -1), "A metric's value cannot be true"),
     ];
     let hpas = cluster.create_all(cases.iter().map(|(hpa, _)| hpa));
+    let starting = app("starting");
+    cluster.create(&starting);
+    let pods = cluster.run_pods_with(&starting, Pod::pending);
+    cluster.metrics.set_cpu(&starting, &pods, "1m");
+    let young = cluster.create(Hpa::of(&starting).cpu(50));
     let control = cluster.control("advice", &[]);
+    control.await_log("waiting for pods or their first samples");
+    cluster.await_event(&young, "FailedGetResourceMetric");
+    assert!(!control.log().contains("pods-not-ready"), "{}", control.log());
     for (hpa, (_, cause)) in hpas.iter().zip(cases) {
         let event = cluster.await_event(hpa, "Diagnosis");
         let message = event["message"].as_str().unwrap();

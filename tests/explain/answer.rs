@@ -30,6 +30,26 @@ fn a_healthy_autoscaler_gets_two_lines() {
 }
 
 #[test]
+fn a_retraced_scale_up_is_not_announced_when_the_status_has_another_count() {
+    let described = "Name:       web
+Reference:  Deployment/web
+Metrics:    ( current / target )
+  resource cpu on pods  (as a percentage of request):  100% (500m) / 50%
+Min replicas:     2
+Max replicas:     12
+Deployment pods:  4 current / 4 desired
+Conditions:
+  Type            Status  Reason              Message
+  AbleToScale     True    ReadyForNewScale    recommended size matches current size
+  ScalingActive   True    ValidMetricFound    the HPA was able to successfully calculate a replica count from cpu
+  ScalingLimited  False   DesiredWithinRange  the desired count is within the acceptable range
+";
+    let answer = text(described, &[]);
+    assert!(answer.contains("last chose 4 pods") && !answer.contains("from 4 to 8"), "{answer}");
+    assert!(text(&described.replace("4 desired", "8 desired"), &[]).contains("from 4 to 8"));
+}
+
+#[test]
 fn a_finding_points_at_its_line_and_manifests_get_no_decision() {
     let answer = explain(&["-f", "examples/missing-request.yaml"], "");
     let evidence =

@@ -91,6 +91,8 @@ fn a_missing_or_mistyped_value_is_named() {
     let Some(helm) = Helm::find() else { return };
     for (values, complaint) in [
         ("image.repository=", "no image is published"),
+        ("image.repository=registry.invalid:5000/loadline:1.0", "image.tag"),
+        ("monitor.resources.limit.memory=1Gi", "limit"),
         ("control.enable=true", "enable"),
         ("metricsAPI.enabled=true", "metricsAPI"),
         ("control.manage={hpa}", "manage"),

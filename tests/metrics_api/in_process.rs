@@ -36,6 +36,12 @@ fn control_decides_when_samples_arrive_and_says_why_when_none_do() {
         if found.is_empty() { Ok(()) } else { Err(json!(found).to_string()) }
     });
 
+    assert!(output_of(&plane, "admin", "top web-0").contains("web unknown"));
+    let monitor_port = free_port();
+    let mut command = loadline();
+    command.args(["monitor", "--interval=500ms", &format!("--listen=127.0.0.1:{monitor_port}")]);
+    let monitor = Process::spawn(command.arg(flag("kubeconfig", plane.kubeconfig())));
+
     nodes[0].1.set_usage(&nodes[0].0, "app", 1500, 64);
     control.wait_until("four pods", || plane.replicas(&web) == 4);
 
@@ -52,6 +58,11 @@ fn control_decides_when_samples_arrive_and_says_why_when_none_do() {
         series.contains(r#"loadline_node_metrics_gap{node="node-1",reason="certificate-no-ip-sans"} 1"#)
     });
     assert_eq!(findings(&plane, "web")[0]["code"], "kubelet-tls");
+    monitor.wait_until("the same cause", || {
+        Api::http(monitor_port)
+            .request("GET", "/metrics", None)
+            .is_ok_and(|page| page.text.contains(r#"code="kubelet-tls""#))
+    });
 
     drop(control);
     top_works_with_no_metrics_api_and_with_another(&plane, &web);

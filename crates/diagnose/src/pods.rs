@@ -24,16 +24,20 @@ pub(crate) fn is_older(case: &Case<'_>, pod: &Pod, age: SignedDuration) -> bool 
 
 /// Whether it is too soon to expect a sample. Pulling an image can take minutes, so its age alone does not tell.
 pub(crate) fn is_new(case: &Case<'_>, pod: &Pod) -> bool {
-    let ready = pod.state.ready.filter(|_| pod.state.is_serving() && pod.restarts == 0);
-    let has_just_come_up = ready.zip(case.now()).is_some_and(|(ready, now)| now.duration_since(ready.since) <= GRACE);
-    has_just_come_up || !is_older(case, pod, GRACE)
+    !is_older(case, pod, GRACE) || (pod.state.is_serving() && has_just_turned(case, pod))
+}
+
+/// Whether it became ready or unready a moment ago, and not by crashing.
+pub(crate) fn has_just_turned(case: &Case<'_>, pod: &Pod) -> bool {
+    let ready = pod.state.ready.filter(|_| pod.restarts == 0);
+    ready.zip(case.now()).is_some_and(|(ready, now)| now.duration_since(ready.since) <= GRACE)
 }
 
 /// Whether it is failing, rather than just starting.
 pub(crate) fn is_in_trouble(pod: &Pod) -> bool {
     let is_starting = |trouble: &str| {
         trouble.strip_prefix("Init:").is_some_and(|step| !step.contains(char::is_alphabetic))
-            || ["ContainerCreating", "PodInitializing"].contains(&trouble)
+            || ["Unschedulable", "SchedulingGated", "ContainerCreating", "PodInitializing"].contains(&trouble)
     };
     pod.trouble.as_deref().is_some_and(|trouble| !is_starting(trouble))
 }
@@ -87,14 +91,8 @@ pub(crate) fn samples<'a>(case: &Case<'a>, source: &Source) -> Vec<(&'a Usage, O
 
 /// One pod's request for a metric's resource in thousandths, if every counted container has one.
 pub(crate) fn request(case: &Case<'_>, gauge: &Gauge<'_>) -> Option<i64> {
-    let blueprint = case.blueprints().into_iter().next()?;
-    let request = if case.options().is_empty() {
-        blueprint.spec.request(&gauge.source(), case.settings())
-    } else {
-        let pod = loadline_engine::Pod { spec: blueprint.spec, ..Default::default() };
-        case.options().share(&pod, &gauge.source(), case.settings()).ok()
-    };
-    request.filter(|request| *request > 0)
+    let pod = loadline_engine::Pod { spec: case.blueprint()?.spec, ..Default::default() };
+    case.options().share(&pod, &gauge.source(), case.settings()).ok().filter(|request| *request > 0)
 }
 
 /// The most of a resource that a pod can use, in thousandths, if there is a limit on all of it.

@@ -7,6 +7,9 @@ the `scheme` and `port` on which it listens, and the Service's `servicePort`.
 {{- $release := .root.Capabilities.KubeVersion.Version }}
 {{- $labels := include "loadline.labels" .command }}
 {{- $repository := required "set image.repository: no image is published, so build one from the Containerfile" $all.image.repository }}
+{{- if contains ":" (base $repository) }}
+{{- fail "image.repository takes no tag or digest: put that in image.tag" }}
+{{- end }}
 apiVersion: apps/v1
 kind: Deployment
 {{ include "loadline.metadata" . }}

@@ -40,5 +40,5 @@ fn assert_decision_is_safe(options: &Options, random: &mut fastrand::Rng) {
         assert!(decision.desired >= CURRENT, "in doubt, it scaled down: {decision:?}");
     }
     let report = Report { namespace: "shop", spec: &spec, settings: &settings, decision: &decision, write_error: None };
-    report.status(&Status::default(), now).summarize(now);
+    report.status(&Status::default(), now).summarize(&decision, now);
 }

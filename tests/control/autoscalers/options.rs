@@ -7,7 +7,8 @@ use crate::rig::{SHARED, text};
 
 fn owned_by(pod: Pod, kind: &str, name: &str) -> Pod {
     let owner = json!({"apiVersion": "apps/v1", "kind": kind, "name": name, "uid": name, "controller": true});
-    pod.push("/metadata/ownerReferences", owner)
+    let hash = name.rsplit('-').next().unwrap();
+    pod.push("/metadata/ownerReferences", owner).set("/metadata/labels/pod-template-hash", hash)
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::{collections::HashSet, mem, sync::Mutex};
 
 use futures::{future::OptionFuture, join};
 use loadline_engine::Name;
-use loadline_evidence::{Autoscaler, Scope, read, scrub};
+use loadline_evidence::{Autoscaler, Runner, Scope, read, scrub};
 use loadline_yaml::Node;
 
 use super::{
@@ -85,7 +85,8 @@ fn parse(session: &Session<'_>, hpas: &Resource, object: &Node) -> Autoscaler {
     for condition in &mut autoscaler.status.conditions {
         condition.message = scrub(&condition.message);
     }
-    autoscaler.has_own_figures = super::usage_gaps::has_own_figures(&autoscaler, object);
+    autoscaler.has_own_figures =
+        autoscaler.shows_own_figures(read::status_manager(object).and_then(Runner::of_manager));
     autoscaler
 }
 

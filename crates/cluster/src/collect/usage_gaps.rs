@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use loadline_engine::{MetricsApi, Name, Phase, Selector};
-use loadline_evidence::{Autoscaler, Channel, Evidence, GapReason, Pod, Runner, Signal, UsageGap, scrub};
-use loadline_yaml::Node;
+use loadline_evidence::{Autoscaler, Channel, Evidence, GapReason, Pod, Signal, UsageGap, scrub};
 use serde::Deserialize;
 
 use super::{
@@ -91,17 +90,4 @@ fn unsampled(evidence: &Evidence, matters: &dyn Fn(&Pod) -> bool) -> BTreeMap<Na
         }
     }
     lacking
-}
-
-/// See [`Autoscaler::has_own_figures`].
-pub(super) fn has_own_figures(autoscaler: &Autoscaler, object: &Node) -> bool {
-    let runner = loadline_evidence::read::status_manager(object).and_then(Runner::of_manager);
-    let is_ours = autoscaler.is_own_kind() || runner == Some(Runner::Loadline);
-    let mut metrics = autoscaler.spec.metrics.iter().enumerate();
-    let has_value = metrics
-        .any(|(index, metric)| metric.source.api() == MetricsApi::Resource && autoscaler.current(index).is_some());
-    let was_answered = autoscaler.condition("ScalingActive").is_some_and(|active| {
-        active.reason.ends_with("ResourceMetric") && !active.message.contains("could not find the requested resource")
-    });
-    is_ours && (has_value || was_answered)
 }

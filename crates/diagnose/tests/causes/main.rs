@@ -6,6 +6,7 @@ mod build;
 mod certainty;
 mod decision;
 mod options;
+mod passing;
 mod pipeline;
 mod pods;
 mod spec;

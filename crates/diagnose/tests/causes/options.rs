@@ -2,11 +2,11 @@
 
 use crate::{Pair, build::*, codes, on_a_cluster};
 
-fn ours(hpa: Part) -> Part {
+pub fn ours(hpa: Part) -> Part {
     hpa.set("/apiVersion", "loadline.dev/v1alpha1").set("/kind", "Autoscaler")
 }
 
-fn with(hpa: Part, option: &str, value: &str) -> Part {
+pub fn with(hpa: Part, option: &str, value: &str) -> Part {
     hpa.set("/metadata/annotations", json!({format!("loadline.dev/{option}"): value}))
 }
 
@@ -103,7 +103,11 @@ fn a_skipped_sidecar_needs_no_request() {
 /// Two pods of the Deployment, which use so much of their 500m.
 fn serving(cpu: &str) -> Scene {
     let owner = json!([{"kind": "ReplicaSet", "name": "web-7d9f8c6b5", "controller": true}]);
-    let own = |index| pod(index, HOUR).set("/metadata/ownerReferences", owner.clone());
+    let own = |index| {
+        pod(index, HOUR)
+            .set("/metadata/ownerReferences", owner.clone())
+            .set("/metadata/labels/pod-template-hash", "7d9f8c6b5")
+    };
     vec![running(2, 2), own(0), own(1), usage(0, cpu), usage(1, cpu)]
 }
 
@@ -196,4 +200,62 @@ Conditions:
     };
     assert_eq!(described(""), ["option-has-no-effect"]);
     assert_eq!(described("  DryRun          True    DryRun              dry run: would keep 2\n"), [""; 0]);
+}
+
+#[test]
+fn an_autoscaler_does_not_act_on_a_value_from_an_hour_ago() {
+    let item = |age| json!({"metricName": "queue", "value": "10", "timestamp": ago(age)});
+    let list = |age| json!({"apiVersion": "external.metrics.k8s.io/v1beta1", "kind": "ExternalMetricValueList", "items": [item(age)]});
+    let queue = working(8, 50).metrics(&[(external("queue", average("10")), json!({"averageValue": "10"}))]);
+    let has_failed = |hpa: Part, age| {
+        let evidence = evidence(&vec![hpa, running(8, 8), text(&list(age).to_string()), clock()]);
+        let index = loadline_evidence::Index::new(&evidence, Default::default());
+        index.case(&evidence.autoscalers[0]).forecast.unwrap().decision.failed()
+    };
+    assert_eq!(
+        [has_failed(queue.clone(), HOUR), has_failed(ours(queue.clone()), 5), has_failed(ours(queue), HOUR)],
+        [false, false, true]
+    );
+}
+
+#[test]
+fn a_failure_from_before_the_warm_up_is_over() {
+    let waiting = with(ours(failing("")), "warm-up", "2h").condition("ScalingActive", false, "WarmingUp", "");
+    let early = event(
+        "Autoscaler/web",
+        "FailedGetResourceMetric",
+        "no metrics returned from resource metrics API",
+        2,
+        (170, 150),
+    );
+    assert_eq!(beside(&serving("250m"), &[waiting, early]), [""; 0]);
+}
+
+#[test]
+fn a_dry_run_is_held_by_its_window_as_its_status_says() {
+    let dry = with(ours(working(8, 10)), "dry-run", "true");
+    let dry = dry.condition("AbleToScale", true, "DryRun", "").condition("DryRun", true, "DryRun", "");
+    let evidence = evidence(&vec![dry, clock()]);
+    let index = loadline_evidence::Index::new(&evidence, Default::default());
+    assert_eq!(index.case(&evidence.autoscalers[0]).forecast.unwrap().decision.wanted(), 8);
+}
+
+#[test]
+fn with_figures_of_its_own_a_scale_up_that_is_held_back_shows_that_some_are_missing() {
+    let found = |level, age| {
+        let mut evidence = evidence(&vec![ours(working(2, level)), running(2, 2), pod(0, HOUR), pod(1, age)]);
+        (evidence.collected_at, evidence.autoscalers[0].has_own_figures) = (ago(0).parse().ok(), true);
+        findings(&evidence).iter().any(|finding| finding.code == "no-pod-metrics")
+    };
+    assert_eq!([found(100, HOUR), found(100, 30), found(50, HOUR)], [true, false, false]);
+}
+
+#[test]
+fn of_an_hpa_and_an_autoscaler_the_older_is_the_one_to_delete() {
+    let command = |age| {
+        let hpa = working(2, 50).set("/metadata/creationTimestamp", ago(age));
+        findings(&evidence(&vec![hpa, ours(working(2, 50))])).remove(0).fix.command.unwrap()
+    };
+    assert_eq!(command(48 * HOUR), "kubectl -n shop delete hpa web");
+    assert_eq!(command(60), "kubectl -n shop delete autoscalers.loadline.dev web");
 }

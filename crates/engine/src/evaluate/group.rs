@@ -14,20 +14,20 @@ pub(super) fn admit(pod: &Pod, sample: Option<Sample>, is_cpu: bool, inputs: &In
         Phase::Pending => return Err(Exclusion::Pending),
         _ => {}
     }
-    let sample = sample.filter(|sample| !settings.is_stale(sample.timestamp, now)).ok_or(Exclusion::NoSample)?;
-    match is_cpu.then(|| start_up_exclusion(pod, sample, settings, now)).flatten() {
-        Some(exclusion) => Err(exclusion),
-        None if options.warm_up.is_some_and(|warm_up| is_within(warm_up, pod, sample, now)) => {
-            Err(Exclusion::WithinWarmUp)
-        }
-        None => Ok(sample.value),
+    let sample = sample.filter(|sample| !settings.is_stale(sample.timestamp, now));
+    // This comes first, as the start-up exclusions would let the others' low usage take such a pod away.
+    if options.warm_up.is_some_and(|warm_up| is_within(warm_up, pod, sample, now)) {
+        return Err(Exclusion::WithinWarmUp);
     }
+    let sample = sample.ok_or(Exclusion::NoSample)?;
+    is_cpu.then(|| start_up_exclusion(pod, sample, settings, now)).flatten().map_or(Ok(sample.value), Err)
 }
 
-/// Whether any part of a sample's window lies in the pod's warm-up.
-fn is_within(warm_up: SignedDuration, pod: &Pod, sample: Sample, now: Timestamp) -> bool {
-    let taken = if sample.timestamp > Timestamp::UNIX_EPOCH { sample.timestamp.min(now) } else { now };
-    pod.start_time.is_some_and(|start| taken.duration_since(start).saturating_sub(sample.window) < warm_up)
+/// Whether any part of a sample's window, or else the present, lies in the pod's warm-up.
+fn is_within(warm_up: SignedDuration, pod: &Pod, sample: Option<Sample>, now: Timestamp) -> bool {
+    let taken = sample.map(|it| it.timestamp).filter(|taken| *taken > Timestamp::UNIX_EPOCH).unwrap_or(now).min(now);
+    let window = sample.map(|it| it.window).unwrap_or_default();
+    pod.start_time.is_some_and(|start| taken.duration_since(start).saturating_sub(window) < warm_up)
 }
 
 /// CPU burnt while starting says nothing about load.

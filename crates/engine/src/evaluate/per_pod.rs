@@ -91,7 +91,8 @@ pub(super) fn measure(
     }
 
     if tally.sampled().pods + tally.unlisted == 0 {
-        if set_aside.iter().any(|aside| aside.reason == Exclusion::WithinWarmUp) {
+        let has = |reason| set_aside.iter().any(|aside| aside.reason == reason);
+        if has(Exclusion::WithinWarmUp) && !has(Exclusion::NoSample) {
             return Err(request_failure.unwrap_or(Failure::AllWarmingUp));
         }
         return Err(request_failure.filter(|_| !aim.version.since(27)).unwrap_or(Failure::NoUsableSamples));

@@ -12,28 +12,30 @@ impl Options {
             return Reading::from_usage(source, pods, usage, settings);
         }
         let specs: HashMap<&Name, &PodSpec> = pods.iter().map(|member| (&member.pod.name, &*member.pod.spec)).collect();
-        let trim = |usage: &&PodUsage| {
-            let spec = specs.get(&usage.pod).copied();
-            let mut usage = PodUsage::clone(usage);
-            usage.containers.retain(|(name, _)| !self.skips(name, spec, source, settings));
-            usage
-        };
+        let trim = |usage: &&PodUsage| self.trim(usage, specs.get(&usage.pod).copied(), source, settings);
         let trimmed: Vec<PodUsage> = usage.iter().map(trim).collect();
         Reading::from_usage(source, pods, &trimmed.iter().collect::<Vec<_>>(), settings)
     }
 
+    /// A pod's usage without the containers that a metric skips.
+    pub fn trim(&self, usage: &PodUsage, pod: Option<&PodSpec>, source: &Source, settings: &Settings) -> PodUsage {
+        let mut usage = usage.clone();
+        usage.containers.retain(|(name, _)| !self.skips(name, pod, source, settings));
+        usage
+    }
+
     /// Whether a metric leaves out the container of that name, in a pod whose spec may not be known.
     pub fn skips(&self, container: &str, pod: Option<&PodSpec>, source: &Source, settings: &Settings) -> bool {
-        let has_no_share = |pod: &PodSpec| {
-            let has_amount = |it: &Container| it.name == container && self.amounts(it).get(source.name()).is_some();
+        let has_no_request = |pod: &PodSpec| {
+            let has_one = |it: &Container| it.name == container && it.requests.get(source.name()).is_some();
             !pod.containers.is_empty()
-                && !self.is_pod_level(pod, source, settings)
-                && !pod.containers.iter().any(has_amount)
+                && !pod.uses_pod_level_requests(source, settings)
+                && !pod.containers.iter().any(has_one)
         };
         let skip = &self.skip_containers;
         self.may_skip(source)
             && (skip.named.iter().any(|name| name == container)
-                || skip.without_requests && pod.is_some_and(has_no_share))
+                || skip.without_requests && pod.is_some_and(has_no_request))
     }
 
     /// [`Pod::request`] under these options: what a Utilization target is a percentage of, in thousandths.

@@ -78,9 +78,9 @@ impl<'a> Lineage<'a> {
         let is_named_after = stem == target.name || is_cut;
         match (target.kind.as_str(), self.owner_kind) {
             (kind, owner) if kind == owner => self.owner_name == target.name,
-            ("Deployment", "ReplicaSet") => is_named_after && self.template_hash.is_none_or(|hash| hash == suffix),
+            ("Deployment", "ReplicaSet") => is_named_after && self.template_hash == Some(suffix),
             ("Rollout", "ReplicaSet") => is_named_after && self.template_hash != Some(suffix),
-            ("DeploymentConfig", "ReplicationController") => is_named_after,
+            ("DeploymentConfig", "ReplicationController") => is_named_after && suffix.parse::<u64>().is_ok(),
             ("Deployment" | "Rollout" | "DeploymentConfig" | "StatefulSet" | "ReplicaSet", _)
             | ("ReplicationController", _)
             | (_, "" | "Job" | "DaemonSet" | "Node") => false,

@@ -81,19 +81,28 @@ impl OptionName {
         Self::ALL.into_iter().find(|option| option.word() == word)
     }
 
-    /// The option that a name is a misspelling of, or another word for.
-    pub(super) fn resembling(name: &str) -> Option<Self> {
-        let letters = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
+    /// The option that a name nearly spells.
+    pub(super) fn misspelt_as(name: &str) -> Option<Self> {
         let name = letters(name);
         let distance = |option: &Self| strsim::osa_distance(&name, &letters(option.word()));
-        let nearest = Self::ALL.into_iter().min_by_key(distance).filter(|option| distance(option) <= 2);
-        nearest.or_else(|| Self::ALL.into_iter().find(|option| option.stems().iter().any(|stem| name.contains(stem))))
+        Self::ALL.into_iter().min_by_key(distance).filter(|option| distance(option) <= 2)
+    }
+
+    /// The option that a name is a misspelling of, or another word for.
+    pub(super) fn resembling(name: &str) -> Option<Self> {
+        let letters = letters(name);
+        let has_any = |stems: &[&str]| stems.iter().any(|stem| letters.contains(stem));
+        // Whoever only wants no scale-down must not lose the scale-ups, as a pause would make them.
+        let is_about_going_down = has_any(&["scaledown", "downscal"]) || letters.ends_with("scalein");
+        let by_stem = Self::ALL.into_iter().find(|option| has_any(option.stems()));
+        let by_word = by_stem.or(has_any(&["disable", "stop"]).then_some(Self::Pause));
+        Self::misspelt_as(name).or(by_word.filter(|_| !is_about_going_down))
     }
 
     fn stems(self) -> &'static [&'static str] {
         match self {
             Self::DryRun => &["dry", "readonly", "observe", "shadow", "preview", "reportonly", "noop"],
-            Self::Pause => &["paus", "suspend", "freez", "frozen", "disable", "stop"],
+            Self::Pause => &["paus", "suspend", "freez", "frozen"],
             Self::SyncPeriod => &["sync", "interval"],
             Self::OwnPodsOnly => &["ownpod", "ownedpod"],
             Self::SkipContainers => &["container", "sidecar"],
@@ -104,6 +113,10 @@ impl OptionName {
             Self::Schedule => &["schedul", "cron", "timezone"],
         }
     }
+}
+
+fn letters(text: &str) -> String {
+    text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "")
 }
 
 /// Its annotation.

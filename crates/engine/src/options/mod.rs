@@ -28,7 +28,7 @@
 //!
 //! let report = Report { namespace: "shop", spec: &spec, settings: &settings, decision: &decision, write_error: None };
 //! let mut status = report.status(&previous, now);
-//! status.summarize(now); // for the Autoscaler kind's WHY column
+//! status.summarize(&decision, now); // for the Autoscaler kind's WHY column
 //! assert_eq!(status.why(), "dry run: would scale to 4");
 //! ```
 

@@ -52,17 +52,17 @@ impl Options {
     }
 }
 
-/// The name in a key that has our prefix, or has an option's very name after a near miss such as `loadline.io/`.
+/// The name in a key that has our prefix, or that nearly spells an option after a near miss such as `loadline.io/`.
 fn meant_name(key: &str) -> Option<&str> {
+    const PRODUCT: &str = "loadline";
     if let Some(name) = key.strip_prefix(Options::PREFIX) {
         return (key != IGNORE).then_some(name);
     }
-    let (prefix, name) = key.rsplit_once('/')?;
-    let is_near = || {
-        let product = prefix.split('.').next().unwrap_or_default().to_lowercase();
-        strsim::osa_distance(&product, "loadline") <= 1
+    let (prefix, name) = key.rsplit_once('/').or_else(|| key.rsplit_once('.'))?;
+    let is_ours = |label: &str| {
+        label.len().abs_diff(PRODUCT.len()) <= 1 && strsim::osa_distance(&label.to_lowercase(), PRODUCT) <= 1
     };
-    (OptionName::ALL.iter().any(|option| option.word() == name) && is_near()).then_some(name)
+    (prefix.split('.').any(is_ours) && OptionName::misspelt_as(name).is_some()).then_some(name)
 }
 
 /// The end of a sentence about a value that is refused.

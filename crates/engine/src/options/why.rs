@@ -2,9 +2,10 @@
 
 use jiff::Timestamp;
 
-use crate::{Condition, Status, Truth, report::condition};
+use crate::{Condition, Decision, Exclusion, Status, Truth, report::condition};
 
 const ANY_METRIC: &str = "FailedGetMetric";
+const UNSAMPLED: &str = "; some pods have no sample";
 const NO_REQUEST: &str = "a container has no request";
 const NO_LIMIT: &str = "a container has no limit";
 
@@ -41,7 +42,7 @@ const OPENINGS: [Phrase; 4] = [
 impl Condition {
     /// As much of a status's conditions as its [`why`](Status::why) gives away.
     pub fn from_why(why: &str) -> Vec<Self> {
-        let rest = why.trim_start_matches("dry run: ");
+        let rest = why.trim_start_matches("dry run: ").trim_end_matches(UNSAMPLED);
         let opening = OPENINGS.iter().filter(|phrase| why.starts_with(phrase.3) || rest.starts_with(phrase.3));
         let phrases = opening.chain(PHRASES.iter().filter(|phrase| phrase.3 == rest));
         let told = phrases.map(|(kind, holds, reason, _)| condition(kind, *holds, reason, why));
@@ -61,17 +62,23 @@ impl Status {
         self.summary().map(|(_, words)| words).unwrap_or_default()
     }
 
-    /// Keeps [`why`](Self::why) in a condition, where a printer column can find it.
-    pub fn summarize(&mut self, now: Timestamp) {
-        if let Some((cause, words)) = self.summary() {
-            self.set_condition(condition(Condition::SUMMARY, true, &cause.reason, words), now);
+    /// Keeps [`why`](Self::why) in a condition, where a printer column can find it, and adds what no stock condition
+    /// tells of the decision: that some pods had no sample.
+    pub fn summarize(&mut self, decision: &Decision, now: Timestamp) {
+        let Some((cause, mut words)) = self.summary() else { return };
+        let mut set_aside = decision.evaluations().flat_map(|evaluation| &evaluation.set_aside);
+        if set_aside.any(|aside| aside.reason == Exclusion::NoSample) {
+            words += UNSAMPLED;
         }
+        self.set_condition(condition(Condition::SUMMARY, true, &cause.reason, words), now);
     }
 
     fn summary(&self) -> Option<(&Condition, String)> {
         let able = self.condition("AbleToScale");
         let fallback = self.holding(Condition::METRICS_FAILING);
         let restraint = able.filter(|able| able.reason == "SucceededRescale" || able.reason.ends_with("Stabilized"));
+        let is_at = |floor: &&Condition| floor.message.ends_with(&format!(" {}", self.desired_replicas));
+        let schedule = self.holding(Condition::SCHEDULED).filter(is_at);
         let cause = (self.holding(Condition::STANDING_DOWN))
             .or(self.denied("AbleToScale"))
             .or(self.holding(Condition::INVALID_OPTION))
@@ -79,7 +86,10 @@ impl Status {
             .or(fallback)
             .or(self.denied("ScalingActive"))
             .or(self.holding(Condition::DRY_RUN))
-            .or(self.holding("ScalingLimited"))
+            .or(self
+                .holding("ScalingLimited")
+                .filter(|limited| schedule.is_none() || limited.reason == "TooManyReplicas"))
+            .or(schedule)
             .or(restraint)
             .or(able)?;
         let words = self.in_words(cause);

@@ -131,6 +131,8 @@ fn ownership_is_told_from_the_pod_alone() {
     };
     assert!(owns("Deployment", "ReplicaSet", "web-abc", Some("abc")));
     assert!(!owns("Deployment", "ReplicaSet", "web-canary-abc", Some("abc")));
+    assert!(!owns("Deployment", "ReplicaSet", "web-canary", None));
+    assert!(!owns("DeploymentConfig", "ReplicationController", "web-canary", None));
     assert!(!owns("Deployment", "StatefulSet", "web", None));
     assert!(!owns("Deployment", "", "", None));
     assert!(owns("Rollout", "ReplicaSet", "web-abc", None));
@@ -198,7 +200,10 @@ fn against_limits_a_burstable_pod_is_not_taken_for_overloaded() {
 
     let limits = ("against-limits", "true");
     assert!(matches!(level(&with_proxy(cpu("10m"), &[limits])), Err(Failure::MissingLimit { .. })));
-    assert_eq!(level(&with_proxy(cpu("10m"), &[limits, ("skip-containers", "without-requests")])), Ok(25));
+    let both = [limits, ("skip-containers", "without-requests")];
+    assert_eq!(level(&with_proxy(Resources::default(), &both)), Ok(25));
+    // Skipping whatever has no limit could leave a sidecar to speak for the application.
+    assert!(matches!(level(&with_proxy(cpu("10m"), &both)), Err(Failure::MissingLimit { .. })));
 }
 
 fn young(scene: Scene, pods: std::ops::Range<usize>) -> Scene {
@@ -226,6 +231,27 @@ fn pods_that_are_warming_up_are_neither_spare_nor_an_outage() {
     scene.options = Options::parse([("loadline.dev/warm-up", "2m"), ("loadline.dev/fallback", "9 after 0s")]);
     assert_eq!((scene.decide().desired, reasons(&scene)), (4, Vec::new()));
     assert_eq!((status(&scene).why().as_str(), status(&scene).failing_since()), ("every pod is warming up", None));
+}
+
+#[test]
+fn a_warm_up_covers_pods_that_are_unready_just_ready_or_not_yet_sampled() {
+    let changes: [fn(Scene, usize) -> Scene; 3] = [
+        |scene, index| scene.pod(index, |pod| pod.ready = Some(Readiness { status: Truth::False, since: ago(70) })),
+        |scene, index| scene.pod(index, |pod| pod.ready = Some(Readiness { status: Truth::True, since: ago(6) })),
+        Scene::without_sample,
+    ];
+    for change in changes {
+        let starting = |scene, pods: std::ops::Range<usize>| pods.clone().fold(young(scene, pods), change);
+        assert_eq!(starting(Scene::cpu(50, &[20; 10]), 4..10).option("warm-up", "2m").proposal(), Some(10));
+        assert!(starting(busy(), 0..4).option("warm-up", "2m").decide().awaits_warm_up());
+    }
+}
+
+#[test]
+fn one_new_pod_does_not_hide_that_the_others_have_no_samples() {
+    let mut scene = (0..3).fold(young(busy(), 3..4), Scene::without_sample);
+    scene.options = Options::parse([("loadline.dev/warm-up", "2m"), ("loadline.dev/fallback", "9 after 0s")]);
+    assert_eq!(scene.decide().desired, 9);
 }
 
 #[test]
@@ -302,8 +328,13 @@ fn a_botched_pause_or_dry_run_writes_nothing() {
     for (name, value) in attempts.map(|name| (name, "true")).into_iter().chain([("dry-run", "yes"), ("pause", "1h")]) {
         assert_eq!([idle(), busy()].map(|scene| scene.option(name, value).decide().desired), [4, 4], "{name}");
     }
-    assert!(Options::parse([("loadline.io/dry-run", "true")]).faults[0].holds_the_count());
-    assert!(Options::parse([("example.com/dry-run", "true")]).is_empty());
+    for key in ["loadline.io/paused", "loadline/dry_run", "loadline.dev.pause", "autoscaling.loadline.dev/pause"] {
+        assert!(Options::parse([(key, "true")]).faults[0].holds_the_count(), "{key}");
+    }
+    assert!(Options::parse([("example.com/dry-run", "true"), ("loadline.io/owner", "shop")]).is_empty());
+    for name in ["disable-scale-down", "pause-scale-in", "schedule-stop"] {
+        assert_eq!([idle(), busy()].map(|scene| scene.option(name, "true").decide().desired), [4, 8], "{name}");
+    }
 }
 
 #[test]
@@ -322,6 +353,19 @@ fn the_autoscaler_kind_has_tolerances_and_zero_on_every_server() {
             }
         }
     }
+}
+
+#[test]
+fn the_summary_tells_of_pods_without_samples_and_of_a_schedule_that_holds_the_count() {
+    let half_blind = busy().without_sample(0).without_sample(1);
+    let mut summarized = status(&half_blind);
+    summarized.summarize(&half_blind.decide(), NOW);
+    assert_eq!(summarized.condition(Condition::SUMMARY).unwrap().message, "steady; some pods have no sample");
+
+    let scheduled =
+        |min| Scene { history: History::default(), ..idle().option("schedule", &format!("00:00-24:00 UTC min={min}")) };
+    assert_eq!(status(&scheduled(4)).why(), "the schedule asks for at least 4");
+    assert_eq!(status(&scheduled(2)).why(), "waiting out the scale-down window");
 }
 
 #[test]

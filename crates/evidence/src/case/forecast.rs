@@ -56,6 +56,18 @@ impl Forecast {
         Some(Self { basis, snapshot, decision, range, now })
     }
 
+    /// The count that the status has, if that is the controller's own proposal and not the one retraced here. It must
+    /// have set pods aside that are not shown, or have other settings.
+    pub fn belied_by(&self, case: &Case<'_>) -> Option<i32> {
+        let reason = |kind| case.hpa.condition(kind).map(|condition| condition.reason.as_str());
+        let is_unrestrained = matches!(reason("AbleToScale"), Some("ReadyForNewScale" | "SucceededRescale"))
+            && reason("ScalingLimited") == Some("DesiredWithinRange");
+        let desired = case.hpa.status.desired_replicas;
+        let differs = self.decision.proposal().is_some_and(|own| own != desired) && self.decision.desired != desired;
+        (self.basis == Basis::Reported && case.hpa.seen.desired_replicas && is_unrestrained && differs)
+            .then_some(desired)
+    }
+
     /// The decision in the controller's terms.
     pub fn report<'r>(&'r self, case: &Case<'r>) -> Report<'r> {
         let (namespace, spec, settings) = (case.namespace(), &case.hpa.spec, case.settings());
@@ -124,6 +136,10 @@ fn likely_history(case: &Case<'_>, basis: Basis, last_proposal: Option<i32>, now
         let idles = basis == Basis::Reported && status.current_replicas == minimum && last_proposal < Some(minimum);
         return if idles { History::elapsed() } else { History::default() };
     };
+    // A dry run's reason takes the place of the window's, but the count that it reports has been through that.
+    if case.hpa.condition(Condition::DRY_RUN).is_some() && case.hpa.seen.desired_replicas {
+        return History::holding(status.desired_replicas, now);
+    }
     // After a pause, or standing down, the controller starts afresh.
     let is_held = able.reason.ends_with("Stabilized")
         || able.reason == "Paused"

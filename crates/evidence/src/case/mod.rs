@@ -14,7 +14,7 @@ use std::{borrow::Cow, sync::Arc};
 pub use forecast::{Basis, Forecast};
 pub use index::{Index, Options};
 use jiff::{SignedDuration, Timestamp};
-use loadline_engine::{PodSpec, Reference, Selector, Settings, Truth};
+use loadline_engine::{PodSpec, Reference, Selector, Settings, TargetKind, Truth};
 pub use metric::Gauge;
 pub use naming::{is_generated, is_named_after};
 
@@ -179,16 +179,25 @@ impl<'a> Case<'a> {
             || self.hpa.condition("AbleToScale").is_some_and(|condition| condition.reason == "FailedGetScale")
     }
 
+    /// Whether a metric that is shown depends on the target's pods.
+    pub fn needs_pods(&self) -> bool {
+        self.gauges().any(|gauge| gauge.metric.source.is_per_pod() || gauge.goal.kind == TargetKind::Value)
+    }
+
     /// The target's pods whose containers are shown or, if there is none, its template.
     pub fn blueprints(&self) -> Vec<Blueprint<'a>> {
-        let of_pod = |pod: &&'a Pod| Blueprint {
-            meta: &pod.meta,
-            path: "spec",
-            spec: pod.state.spec.clone(),
-            is_template: false,
-        };
-        let pods: Vec<_> = self.pods.iter().filter(|pod| !pod.state.spec.containers.is_empty()).map(of_pod).collect();
+        let pods: Vec<_> = self.pod_blueprints().collect();
         if pods.is_empty() { self.template().into_iter().collect() } else { pods }
+    }
+
+    /// The first of those.
+    pub fn blueprint(&self) -> Option<Blueprint<'a>> {
+        self.pod_blueprints().next().or_else(|| self.template())
+    }
+
+    fn pod_blueprints(&self) -> impl Iterator<Item = Blueprint<'a>> {
+        let shown = self.pods.iter().filter(|pod| !pod.state.spec.containers.is_empty());
+        shown.map(|pod| Blueprint { meta: &pod.meta, path: "spec", spec: pod.state.spec.clone(), is_template: false })
     }
 
     /// The template that the target's pods are made from.

@@ -1,7 +1,6 @@
 //! What the controller would see, where the evidence shows all of it.
 
-use jiff::SignedDuration;
-use loadline_engine::{Member, MetricId, Reading, Reference, Sample, Scale, SelectorFault, Snapshot, Source};
+use loadline_engine::{Member, MetricId, Reading, Reference, Scale, SelectorFault, Snapshot, Source};
 
 use super::{Case, Fact, Proof};
 use crate::{Autoscaler, Channel, Form, MetricValue, PodSelector, Workload};
@@ -32,10 +31,7 @@ pub(super) fn snapshot(case: &Case<'_>) -> Option<Snapshot> {
     case.selector()?;
     let are_whole = case.pods.iter().all(|pod| pod.meta.origin.form != Form::Printed);
     let look_complete = !case.pods.is_empty() && case.pods.len() >= usize::try_from(scale.status_replicas).unwrap_or(0);
-    let needs_pods = case
-        .gauges()
-        .any(|gauge| gauge.metric.source.is_per_pod() || gauge.goal.kind == loadline_engine::TargetKind::Value);
-    if needs_pods && !(are_whole && (case.saw_all("Pod") || look_complete)) {
+    if case.needs_pods() && !(are_whole && (case.saw_all("Pod") || look_complete)) {
         return None;
     }
     let pods: Vec<Member> = case.pods.iter().chain(&case.foreign_pods).map(|pod| pod.state.clone().into()).collect();
@@ -98,18 +94,7 @@ fn reading(case: &Case<'_>, index: usize, source: &Source, pods: &[Member]) -> O
             Some(values_from_files(case, source, id)).filter(|items| !items.is_empty() || case.evidence().complete)?
         }
     };
-    if !source.is_per_pod() {
-        return Some(Reading::from_values(items.iter().map(|item| item.value)));
-    }
-    let sample = |item: &MetricValue| Sample {
-        value: item.value.milli(),
-        timestamp: item.timestamp.unwrap_or_default(),
-        window: SignedDuration::ZERO,
-    };
-    Some(Reading::from_samples(
-        pods,
-        items.iter().filter_map(|item| Some((item.object.as_ref()?.name.as_str(), sample(item)))),
-    ))
+    Some(MetricValue::reading(&items, source, pods, case.settings(), case.now().unwrap_or_default()))
 }
 
 fn resource_reading(case: &Case<'_>, source: &Source, pods: &[Member]) -> Option<Reading> {

@@ -1,6 +1,6 @@
 //! What an autoscaler's kind and options make of its surroundings.
 
-use loadline_engine::{Condition, Facts, Lineage, Name, Options, PodSpec, PodUsage, Sample, Source, Truth};
+use loadline_engine::{Condition, Facts, Lineage, Name, Options, PodSpec, Sample, Source, Truth};
 
 use super::Case;
 use crate::{Autoscaler, Form, Meta, Pod, Quote, Usage};
@@ -66,9 +66,7 @@ impl<'a> Case<'a> {
             return usage.sample.sample(source);
         }
         let pod = self.index.pod(&usage.meta.name, &usage.meta.namespace).map(|pod| &*pod.state.spec);
-        let mut trimmed = PodUsage::clone(&usage.sample);
-        trimmed.containers.retain(|(name, _)| !self.options().skips(name, pod, source, self.settings()));
-        trimmed.sample(source)
+        self.options().trim(&usage.sample, pod, source, self.settings()).sample(source)
     }
 
     /// The containers of a pod that a resource metric adds up.
@@ -88,7 +86,9 @@ impl<'a> Case<'a> {
         }
         let target = self.reference();
         let is_foreign = |pod: &&Pod| {
-            (pod.meta.owner.is_some() || pod.meta.origin.form != Form::Printed) && !lineage(pod).is_owned_by(target)
+            let is_shown =
+                pod.meta.origin.form != Form::Printed || (pod.meta.owner.is_some() && pod.meta.labels.is_some());
+            is_shown && !lineage(pod).is_owned_by(target)
         };
         (self.foreign_pods, self.pods) = self.pods.iter().copied().partition(is_foreign);
         let foreign: std::collections::HashSet<&Name> = self.foreign_pods.iter().map(|pod| &pod.meta.name).collect();

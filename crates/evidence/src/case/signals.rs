@@ -201,6 +201,7 @@ fn is_over(case: &Case<'_>, signal: &Signal, all: &[Cow<'_, Signal>]) -> bool {
         _ if reason("AbleToScale") == Some("FailedGetScale") || reason("ScalingActive") == Some("ScalingDisabled") => {
             true
         }
+        _ if reason("ScalingActive") == Some("WarmingUp") => true,
         Stage::Selector => active
             .map_or(case.target_resolves() && !is_fresh && reason("AbleToScale").is_none(), |active| {
                 !active.reason.ends_with("Selector")

@@ -95,6 +95,12 @@ fn first_views<T: View>(views: &[T], manifests: Manifests) -> Vec<usize> {
             *home = (home.filter(|(namespace, _)| meta.namespace == *namespace))
                 .map(|(namespace, live)| (namespace, live || meta.is_live()));
         }
+        // A live view that joins a home makes it live for the others, or a second merge would find more to do.
+        for view in views.iter().filter(|view| view.meta().namespace.is_empty() && view.meta().is_live()) {
+            if let Some(Some((_, live))) = homes.get_mut(&(view.kind(), view.meta().name.as_str())) {
+                *live = true;
+            }
+        }
     }
     let mut firsts = HashMap::with_capacity_and_hasher(views.len(), foldhash::fast::RandomState::default());
     let mut first_of = |index, view| {

@@ -1,6 +1,6 @@
 //! An autoscaler's kind, who runs it, and which of its options therefore act.
 
-use loadline_engine::{Condition, Name, Options, Truth};
+use loadline_engine::{Condition, MetricsApi, Name, Options, Truth};
 use serde::{Deserialize, Serialize};
 
 use crate::{Autoscaler, FlawKind, Subject};
@@ -58,6 +58,18 @@ impl Autoscaler {
     /// What kubectl calls its kind.
     pub fn resource(&self) -> &'static str {
         if self.is_own_kind() { Self::RESOURCE } else { "hpa" }
+    }
+
+    /// Whether its status shows what [`has_own_figures`](Self::has_own_figures) says, given who wrote that.
+    pub fn shows_own_figures(&self, writer: Option<Runner>) -> bool {
+        let mut metrics = self.spec.metrics.iter().enumerate();
+        let has_value =
+            metrics.any(|(index, metric)| metric.source.api() == MetricsApi::Resource && self.current(index).is_some());
+        let was_answered = self.condition("ScalingActive").is_some_and(|active| {
+            active.reason.ends_with("ResourceMetric")
+                && !active.message.contains("could not find the requested resource")
+        });
+        (self.is_own_kind() || writer == Some(Runner::Loadline)) && (has_value || was_answered)
     }
 
     /// Its name, set apart from that of a HorizontalPodAutoscaler if it is none: `web`, `autoscaler/web`.

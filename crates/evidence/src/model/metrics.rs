@@ -1,7 +1,9 @@
 //! What the metrics APIs answered, and what serves them.
 
-use jiff::Timestamp;
-use loadline_engine::{Labels, MetricsApi, Name, PodUsage, Quantity, Reference};
+use jiff::{SignedDuration, Timestamp};
+use loadline_engine::{
+    Failure, Labels, Member, MetricsApi, Name, PodUsage, Quantity, Reading, Reference, Sample, Settings, Source,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::Meta;
@@ -40,6 +42,27 @@ pub struct MetricValue {
     pub labels: Labels,
     pub value: Quantity,
     pub timestamp: Option<Timestamp>,
+}
+
+impl MetricValue {
+    /// What the engine is given of a custom or external metric's items.
+    pub fn reading(items: &[&Self], source: &Source, pods: &[Member], settings: &Settings, now: Timestamp) -> Reading {
+        let time = |item: &Self| item.timestamp.unwrap_or_default();
+        if !source.is_per_pod() {
+            let series: Vec<_> = items.iter().map(|item| (item.value, time(item))).collect();
+            return Reading::from_series(&series, settings, now);
+        }
+        let fresh = items.iter().filter(|item| !settings.is_stale(time(item), now));
+        if fresh.clone().next().is_none() && !items.is_empty() {
+            return Reading::Failed(Failure::Stale);
+        }
+        let sample = |item: &Self| Sample {
+            value: settings.milli(item.value),
+            timestamp: time(item),
+            window: SignedDuration::ZERO,
+        };
+        Reading::from_samples(pods, fresh.filter_map(|item| Some((item.object.as_ref()?.name.as_str(), sample(item)))))
+    }
 }
 
 /// The cluster's answer for one custom or external metric of one autoscaler.

@@ -30,6 +30,16 @@ missing request for cpu
 }
 
 #[test]
+fn views_that_only_a_third_ties_together_are_merged_before_they_are_saved() {
+    let manifest = |metadata| {
+        format!("apiVersion: autoscaling/v2\nkind: HorizontalPodAutoscaler\nmetadata: {{{metadata}}}\n---\n")
+    };
+    let table = "NAME  REFERENCE       TARGETS  MINPODS  MAXPODS  REPLICAS  AGE\nweb   Deployment/web  9%/50%   1        5        1         9m\n";
+    let evidence = read(&(manifest("name: web, namespace: shop") + &manifest("name: web") + table));
+    assert_eq!((evidence.autoscalers.len(), read(&save(&evidence)).autoscalers.len()), (1, 1));
+}
+
+#[test]
 fn a_planted_secret_is_not_saved() {
     for text in [EVERYTHING.into(), EVERYTHING.replace("\n ", "\n"), EVERYTHING.replace('\n', " ")] {
         let saved = save(&read(&text));

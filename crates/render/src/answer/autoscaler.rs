@@ -13,7 +13,7 @@ pub fn headline(examined: &Examined<'_>) -> String {
         let runner = if case.hpa.is_own_kind() { "" } else { ", if `loadline control` runs it" };
         return format!("{hpa} is {hold}, and leaves {target} alone{runner}");
     }
-    let Some(Forecast { decision, range, snapshot, .. }) = &case.forecast else {
+    let Some(forecast @ Forecast { decision, range, snapshot, .. }) = &case.forecast else {
         return match (case.hpa.meta.is_live() || case.hpa.meta.name.is_empty(), case.target.present()) {
             (true, _) if case.reads_all() => format!("{hpa} reads its metrics: {}", super::targets(case)),
             (true, _) if summary.is_some() => format!("{hpa} reports: {}", summary.map_or("", |it| &it.message)),
@@ -27,6 +27,14 @@ pub fn headline(examined: &Examined<'_>) -> String {
         return format!("{hpa} can't read the scale of {target}, and changes nothing");
     }
     let (current, desired) = (decision.current, decision.desired);
+    if let Some(chosen) = forecast.belied_by(case) {
+        let chosen = words::pods(chosen);
+        return format!(
+            "{hpa} last chose {chosen} for {target}, although {} by itself gives {desired}: it set pods aside, or has \
+             other settings",
+            super::targets(case)
+        );
+    }
     let pods = words::pods(current);
     let pause = decision.steps.iter().any(|step| matches!(step, Step::Paused { .. }));
     let action = match desired == current {
@@ -133,7 +141,7 @@ fn bound_name(bound: Bound) -> &'static str {
 pub fn next_moves(case: &Case<'_>) -> Option<String> {
     let forecast = case.forecast.as_ref()?;
     let (spec, decision) = (&case.hpa.spec, &forecast.decision);
-    if decision.is_frozen() || decision.raised().is_some() {
+    if decision.is_frozen() || decision.raised().is_some() || forecast.belied_by(case).is_some() {
         return None;
     }
     let thresholds = forecast.thresholds(case);

@@ -53,7 +53,8 @@ pub fn targets(case: &Case<'_>) -> String {
 
 /// The first cause's code, or else what the autoscaler is doing.
 pub fn why(examined: &Examined<'_>) -> String {
-    let decision = examined.case.forecast.as_ref().map(|forecast| &forecast.decision);
+    let forecast = examined.case.forecast.as_ref().filter(|forecast| forecast.belied_by(&examined.case).is_none());
+    let decision = forecast.map(|forecast| &forecast.decision);
     match (examined.findings.first(), decision) {
         (Some(first), _) => first.code.into(),
         (None, Some(decision)) if matches!(decision.held(), Some(Step::Paused { .. })) => "paused".into(),

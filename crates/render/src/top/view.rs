@@ -25,7 +25,14 @@ pub(super) fn by_pod<'a>(index: &'a Index<'a>) -> HashMap<(&'a Name, &'a Name), 
     let mut views: HashMap<_, Vec<_>> = HashMap::new();
     for hpa in &index.evidence.autoscalers {
         let case = index.case(hpa);
-        let observed = case.forecast.as_ref().filter(|forecast| forecast.basis == Basis::Observed);
+        // Its controller may have a source that we lack, as `control --scrape-kubelets` has.
+        let only_we_fail = |(metric, failure): (usize, &Failure)| {
+            matches!(failure, Failure::Fetch { .. }) && case.reported_level(metric).is_some()
+        };
+        let observed = case
+            .forecast
+            .as_ref()
+            .filter(|it| it.basis == Basis::Observed && !it.decision.failures().any(only_we_fail));
         let observed = observed.ok_or(("unknown", "unknown: not all that it reads could be read".into()));
         let exclusions = observed.and_then(|forecast| exclusions(&hpa.spec, &forecast.decision));
         for (place, pod) in case.pods.iter().chain(&case.foreign_pods).enumerate() {

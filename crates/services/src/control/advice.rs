@@ -1,8 +1,8 @@
 //! The cause of a failure and its fix, which the stock controller's messages leave out.
 
-use loadline_diagnose::{Finding, Symptom, cause, examine};
+use loadline_diagnose::{Finding, Severity, Symptom, cause, examine};
 use loadline_engine::{Event, Failure, Settings, Status};
-use loadline_evidence::{Channel, Evidence, Index, Options, Pod, Signal, Subject};
+use loadline_evidence::{Channel, Evidence, Index, Meta, Options, Pod, Signal, Subject};
 
 use crate::{
     index::Flavor,
@@ -18,18 +18,25 @@ pub(super) fn explains_itself(warning: &Event) -> bool {
     ["StandingDown", "InvalidOption", "InvalidSpec", "FallbackActive"].contains(&warning.reason.as_str())
 }
 
-/// Says why a reconcile that left this status and these warnings failed, and what to do about it.
-pub(super) fn advise(observation: &Observation, settings: &Settings, status: &Status, events: &[Event]) -> String {
+/// Says why a reconcile that left this status and these warnings failed, and what to do about it. `None` if it is
+/// too soon to call that a fault.
+pub(super) fn advise(
+    observation: &Observation,
+    settings: &Settings,
+    status: &Status,
+    events: &[Event],
+) -> Option<String> {
     let hpa = &observation.hpa;
     let kind = if hpa.flavor == Flavor::Autoscaler { "autoscaler/" } else { "" };
     let explain = format!("loadline explain {kind}{} -n {}", hpa.name, hpa.namespace);
     if let Some((cause, fix)) = of_our_own(observation, events) {
-        return format!("{cause}. Fix: {fix}.");
+        return Some(format!("{cause}. Fix: {fix}."));
     }
-    match diagnose(observation, settings, status, events) {
+    Some(match diagnose(observation, settings, status, events) {
+        Some(Finding { severity: Severity::Info, .. }) => return None,
         Some(Finding { code, message, fix, .. }) => format!("{code}: {message}. Fix: {}. More: {explain}", fix.summary),
         None => format!("The cause is not in the error alone. To follow the whole chain, run: {explain}"),
-    }
+    })
 }
 
 /// Failures that the stock controller does not have, and that therefore no cause describes.
@@ -82,7 +89,8 @@ fn diagnose(observation: &Observation, settings: &Settings, status: &Status, eve
         Signal::new(Channel::Probe, Some(subject), &event.reason, quote)
     };
     let pod = |pod: &std::sync::Arc<loadline_engine::Pod>| Pod {
-        meta: meta(&hpa.namespace, &pod.name),
+        // The index keeps no age for a pod that has not started; beside a new autoscaler it is most likely new too.
+        meta: Meta { created: hpa.created, ..meta(&hpa.namespace, &pod.name) },
         state: pod.clone(),
         ..Pod::default()
     };

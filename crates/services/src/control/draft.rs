@@ -45,7 +45,7 @@ impl Draft {
             Previous::Unseen(status) => report.status(status, *at),
         };
         if hpa.flavor == Flavor::Autoscaler {
-            status.summarize(*at);
+            status.summarize(decision, *at);
         }
         status.current_metrics.shrink_to_fit();
         status

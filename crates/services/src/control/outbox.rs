@@ -20,6 +20,7 @@ use super::{
 use crate::{index::Hpa, lock, observe::Observation};
 
 const REMINDER: SignedDuration = SignedDuration::from_mins(30);
+const SECOND_LOOK: SignedDuration = SignedDuration::from_mins(1);
 
 pub(super) struct Outbox {
     contents: Mutex<Contents>,
@@ -32,7 +33,7 @@ struct Contents {
     wanted: Digest,
     stored: Digest,
     events: Recorder,
-    /// A hash of the warning that was last explained, and when that was.
+    /// A hash of the warning that was last explained, and when to do that again.
     trouble: Option<(u64, Timestamp)>,
     closed: bool,
 }
@@ -174,15 +175,19 @@ impl Contents {
         let mut hasher = DefaultHasher::new();
         warning.hash(&mut hasher);
         let (hash, now) = (hasher.finish(), observation.at);
-        if self.trouble.is_some_and(|(old, told)| old == hash && now.duration_since(told) < REMINDER) {
+        if self.trouble.is_some_and(|(old, due)| old == hash && now < due) {
             return;
         }
-        self.trouble = Some((hash, now));
+        let due_in = |wait| Some((hash, now.saturating_add(wait).unwrap_or(now)));
+        self.trouble = due_in(REMINDER);
         let (reason, error) = (warning.reason.as_str(), scrub(&warning.message));
         if advice::explains_itself(warning) {
             return warn!(namespace, autoscaler, kind, reason, "{error}");
         }
-        let advice = advice::advise(observation, settings, status, events);
+        let Some(advice) = advice::advise(observation, settings, status, events) else {
+            self.trouble = due_in(SECOND_LOOK);
+            return info!(namespace, autoscaler, kind, reason, error, "waiting for pods or their first samples");
+        };
         warn!(namespace, autoscaler, kind, reason, error, advice, "failing");
         self.events.record(Event { warning: true, reason: advice::REASON.into(), message: advice }, now);
     }

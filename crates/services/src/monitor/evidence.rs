@@ -4,7 +4,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 use loadline_engine::{
-    Failure, Labels, MetricsApi, Name, PodUsage, Quantity, Reading, Reference, Selector, SelectorFault, Status,
+    Failure, Labels, MetricsApi, Name, PodUsage, Quantity, Reading, Reference, Selector, SelectorFault,
 };
 use loadline_evidence::{
     ApiService, Autoscaler, Channel, Evidence, Listing, Message, Meta, MetricValue, Pod, Reply, RescaleReason, Scope,
@@ -47,16 +47,21 @@ impl Sources<'_> {
             api_services: self.journal.contact.registered().into_iter().map(api_service).collect(),
             ..Evidence::default()
         };
+        let is_ours = self.observation.is_some_and(|it| it.in_force);
+        let mut subject = autoscaler(self.hpa, status, is_ours);
+        subject.has_own_figures = !is_ours
+            && !self.journal.contact.registered().contains(&MetricsApi::Resource)
+            && subject.shows_own_figures(self.hpa.status_write.runner());
         if let Some(observation) = self.observation {
             evidence.workloads.extend(observation.target.as_ref().map(|target| Workload {
                 api_version: target.resource.api_version().into(),
                 ..workload(self.hpa, &target.scale)
             }));
             observation.selector.as_ref().inspect(|selector| self.add_pods(&mut evidence, observation, selector));
-            self.add_readings(&mut evidence, observation, &status);
+            self.add_readings(&mut evidence, observation, &subject);
             self.add_rivals(&mut evidence, observation);
         }
-        evidence.autoscalers.push(autoscaler(self.hpa, status, self.observation.is_some_and(|it| it.in_force)));
+        evidence.autoscalers.push(subject);
         evidence
     }
 
@@ -92,7 +97,7 @@ impl Sources<'_> {
         evidence.listings.push(listing("Pod"));
     }
 
-    fn add_readings(&self, evidence: &mut Evidence, observation: &Observation, status: &Status) {
+    fn add_readings(&self, evidence: &mut Evidence, observation: &Observation, subject: &Autoscaler) {
         let (namespace, snapshot) = (&self.hpa.namespace, &observation.snapshot);
         for (index, (metric, reading)) in observation.hpa.spec.metrics.iter().zip(&snapshot.readings).enumerate() {
             let item = |pod: Option<Name>, milli, timestamp| MetricValue {
@@ -101,8 +106,9 @@ impl Sources<'_> {
                 timestamp,
                 ..MetricValue::default()
             };
-            let controller_fails = status::values(status, index, &self.journal.settings).is_none();
+            let controller_fails = status::values(&subject.status, index, &self.journal.settings).is_none();
             let items = match reading {
+                _ if subject.has_own_figures && metric.source.api() == MetricsApi::Resource => continue,
                 // We may lack a right or a route that the controller has, so a failure counts only if it has one too.
                 Reading::Failed(Failure::Fetch { error }) if controller_fails && !error.contains("forbidden") => {
                     Err(scrub(error))

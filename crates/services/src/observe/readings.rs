@@ -3,11 +3,10 @@
 use std::sync::Arc;
 
 use futures::future::{OptionFuture, join, join_all};
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use loadline_cluster::Scale;
 use loadline_engine::{
-    Failure, Member, MetricsApi, Options, PodUsage, Reading, Sample, Selector, SelectorFault, Settings, Snapshot,
-    Source,
+    Failure, Member, MetricsApi, Options, PodUsage, Reading, Selector, SelectorFault, Settings, Snapshot, Source,
 };
 use loadline_evidence::{MetricValue, PodSelector, read};
 use tokio::time::Instant;
@@ -78,7 +77,9 @@ impl Reader<'_> {
         let reading = |source: &Source| match &usage {
             Some(usage) if source.api() == MetricsApi::Resource => self.usage_reading(source, selector, &pods, usage),
             _ => match values.next().unwrap_or(Err(Failure::NothingReturned)) {
-                Ok(values) => self.values_reading(source, &pods, &values),
+                Ok(values) => {
+                    MetricValue::reading(&Vec::from_iter(&values), source, &pods, self.settings, Timestamp::now())
+                }
                 Err(failure) => Reading::Failed(failure),
             },
         };
@@ -105,28 +106,6 @@ impl Reader<'_> {
         let values = read::metric_values(&list);
         // An item that can't be read, such as NaN, must not just be left out of the sum.
         if values.len() == list.list("items").len() { Ok(values) } else { Err(Failure::Implausible) }
-    }
-
-    fn values_reading(&self, source: &Source, pods: &[Member], values: &[MetricValue]) -> Reading {
-        let (settings, now) = (self.settings, Timestamp::now());
-        let time = |value: &MetricValue| value.timestamp.unwrap_or_default();
-        if !source.is_per_pod() {
-            let series: Vec<_> = values.iter().map(|value| (value.value, time(value))).collect();
-            return Reading::from_series(&series, settings, now);
-        }
-        let sample = |value: &MetricValue| Sample {
-            value: settings.milli(value.value),
-            timestamp: time(value),
-            window: SignedDuration::ZERO,
-        };
-        let fresh = values.iter().filter(|value| !settings.is_stale(time(value), now));
-        if fresh.clone().next().is_none() && !values.is_empty() {
-            return Reading::Failed(Failure::Stale);
-        }
-        Reading::from_samples(
-            pods,
-            fresh.filter_map(|value| Some((value.object.as_ref()?.name.as_str(), sample(value)))),
-        )
     }
 
     fn usage_reading(

@@ -1,3 +1,4 @@
+use jiff::SignedDuration;
 use loadline_engine::Phase;
 use loadline_evidence::{Case, Form, Message, Pod, Signal};
 
@@ -15,6 +16,9 @@ pub(super) const CAUSE: Cause = Cause {
     check,
 };
 
+/// The scheduler tries a waiting pod again at least every five minutes.
+const STILL_WAITING: SignedDuration = SignedDuration::from_mins(10);
+
 fn check(case: &Case<'_>) -> Option<Finding> {
     let has_no_node = |pod: &&Pod| {
         pod.state.phase == Phase::Pending
@@ -28,7 +32,10 @@ fn check(case: &Case<'_>) -> Option<Finding> {
     };
     let mut said =
         case.all_said(|message| if let Message::Unschedulable { detail } = message { Some(detail) } else { None });
-    let said = said.find(|(_, signal)| !was_placed(signal) && !pods::all_are_ready(case));
+    let is_past = |signal: &Signal| {
+        pending.is_empty() && signal.last.and_then(|last| last.ago(case.now())).is_some_and(|ago| ago > STILL_WAITING)
+    };
+    let said = said.find(|(_, signal)| !was_placed(signal) && !is_past(signal) && !pods::all_are_ready(case));
     let is_stuck = pending.iter().any(|pod| pods::is_older(case, pod, pods::GRACE));
     let count = if pending.is_empty() { "pods".into() } else { words::counted(pending.len(), "pod") };
     let message = || format!("{} has asked for {count} that no node has room for", words::hpa(case));

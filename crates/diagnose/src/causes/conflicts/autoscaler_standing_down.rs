@@ -26,9 +26,20 @@ fn check(case: &Case<'_>) -> Option<Finding> {
         }
         None => case.hpa.meta.origin.say(case.hpa.status.why()),
     };
+    let finding = Finding::new(if is_live { Certainty::Certain } else { Certainty::Likely }, message).quote(quote);
+    let ages = senior.and_then(|senior| senior.meta.created).zip(case.hpa.meta.created);
+    if keda.is_none() && ages.is_some_and(|(theirs, ours)| theirs > ours) {
+        let delete = format!("delete {}", case.hpa.resource());
+        return Some(
+            finding
+                .fix("the HPA is the newer; if this is the way back, delete the Autoscaler")
+                .command(words::kubectl(case.namespace(), &delete, &[&case.hpa.meta.name]))
+                .note("if the HPA came back by mistake, delete it and whatever deploys it".to_owned())
+                .replaces(&["too-new"]),
+        );
+    }
     Some(
-        Finding::new(if is_live { Certainty::Certain } else { Certainty::Likely }, message)
-            .quote(quote)
+        finding
             .fix(match keda {
                 Some(object) => format!("to hand over, delete the ScaledObject {object}, which makes the HPA"),
                 None => "to hand over, delete the HPA".into(),

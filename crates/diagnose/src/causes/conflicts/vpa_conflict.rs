@@ -21,10 +21,12 @@ fn check(case: &Case<'_>) -> Option<Finding> {
             containers.push(vpa.policies.first().map_or("*".into(), |(name, _)| name.clone()));
         }
         let gauge = case.gauges().filter(Gauge::is_utilization).find(|gauge| {
-            let counted = containers
-                .iter()
-                .filter(|name| gauge.metric.source.container().is_none_or(|only| only == name.as_str()));
-            gauge.resource().is_some_and(|resource| counted.into_iter().any(|name| vpa.controls(name, resource)))
+            let source = &gauge.metric.source;
+            let mut counted = containers.iter().filter(|name| {
+                source.container().is_none_or(|only| only == name.as_str())
+                    && !case.options().skips(name, None, source, case.settings())
+            });
+            gauge.resource().is_some_and(|resource| counted.any(|name| vpa.controls(name, resource)))
         })?;
         let resource = gauge.resource()?;
         Some(

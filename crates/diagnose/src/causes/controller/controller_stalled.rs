@@ -43,7 +43,8 @@ fn missed_rescale(case: &Case<'_>) -> Option<(Certainty, String)> {
     let resized =
         case.all_said(|message| if let Message::ReplicaSetScaled { to, .. } = message { Some(*to) } else { None });
     let (ago, to) = resized.filter_map(|(to, signal)| Some((signal.last?.ago(case.now())?, to))).min()?;
-    (to == replicas && ago > pods::GRACE && replicas != status.current_replicas && replicas != status.desired_replicas)
+    let patience = pods::GRACE.saturating_add(case.options().sync_period.unwrap_or_default());
+    (to == replicas && ago > patience && replicas != status.current_replicas && replicas != status.desired_replicas)
         .then(|| {
             let detail = format!(
                 "the target has had {} for {}, and the status still says {}",

@@ -1,4 +1,4 @@
-use loadline_engine::{Bound, Decision};
+use loadline_engine::{Bound, Decision, Verdict};
 use loadline_evidence::{Case, Message};
 use serde_json::json;
 
@@ -29,6 +29,12 @@ fn check(case: &Case<'_>) -> Option<Finding> {
     } else {
         held(case, &Message::Limited { bound: Bound::MaxReplicas }, "ScalingLimited", wanted.is_some(), message)?
     };
+    let deciding = decided(case).and_then(Decision::deciding).filter(|_| wanted.is_some());
+    if deciding.is_some_and(|it| it.ratio <= 1.0 || it.verdict == Verdict::WithinTolerance) {
+        let finding =
+            finding.detail("the load is not above its target; extra pods, as in a rollout, raise the count".to_owned());
+        return Some(finding.at_most(Severity::Info).fix("nothing to do, if it passes with the rollout"));
+    }
     let field = if hpa.keda_owner().is_some() { "the ScaledObject's `maxReplicaCount`" } else { "`maxReplicas`" };
     Some(
         finding

@@ -18,6 +18,9 @@ pub(super) const CAUSE: Cause = Cause {
 };
 
 fn check(case: &Case<'_>) -> Option<Finding> {
+    if case.forecast.as_ref().is_some_and(|forecast| forecast.decision.awaits_warm_up()) {
+        return None;
+    }
     let hpa = case.hpa;
     let steps = case.forecast.iter().flat_map(|forecast| &forecast.decision.steps);
     let wanted =

@@ -1,5 +1,5 @@
 use loadline_engine::MetricsApi;
-use loadline_evidence::{ApiFault, Case, Channel, GapReason, Message, Pod};
+use loadline_evidence::{ApiFault, Case, Channel, Forecast, GapReason, Message, Pod};
 
 use super::{fault, gap_reason, next_look};
 use crate::{Cause, Certainty, Finding, Severity, Symptom, pods, words};
@@ -47,6 +47,15 @@ fn check(case: &Case<'_>) -> Option<Finding> {
                 .at_most(Severity::Warning)
                 .detail("they count as fully loaded when scaling down, and as idle when scaling up".to_owned())
         }
+        None if pods::active(case).all(is_due) && is_damped(case) => {
+            let message = format!("{} seems to get no figures for some of its pods", words::hpa(case));
+            let finding = Finding::new(Certainty::Likely, message).at_most(Severity::Warning);
+            return Some(
+                finding
+                    .detail("all are ready, yet it scales up less than the measured ones ask for".to_owned())
+                    .fix("find the node in `loadline_node_metrics_gap`, among the series of `loadline control`"),
+            );
+        }
         None => return None,
     };
     let fix = match gap_reason(case, |_| true) {
@@ -78,4 +87,11 @@ fn check(case: &Case<'_>) -> Option<Finding> {
             .explains(&["within-tolerance"])
             .command(node.map_or_else(|| next_look(case, MetricsApi::Resource), on_node)),
     )
+}
+
+/// Where `control` scrapes the kubelets itself, only its status shows that it counts some pods as idle.
+fn is_damped(case: &Case<'_>) -> bool {
+    let is_whole = i32::try_from(pods::active(case).count()) == Ok(case.hpa.status.current_replicas);
+    let falls_short = |it: &Forecast| it.belied_by(case).is_some_and(|chosen| chosen < it.decision.desired);
+    case.hpa.has_own_figures && is_whole && case.forecast.as_ref().is_some_and(falls_short)
 }

@@ -19,6 +19,8 @@ pub(super) const CAUSE: Cause = Cause {
 /// These are added at admission, so a template without them proves nothing.
 const INJECTED: [&str; 6] = ["istio-proxy", "linkerd-proxy", "vault-agent", "daprd", "envoy", "consul-dataplane"];
 
+const SYMPTOMS: &[&str] = &["pods-not-ready", "no-pod-metrics"];
+
 fn check(case: &Case<'_>) -> Option<Finding> {
     let said = case.said(|message| match message {
         Message::ContainerNotFound { container } | Message::ContainerNotSampled { container, .. } => {
@@ -40,6 +42,10 @@ fn check(case: &Case<'_>) -> Option<Finding> {
     });
     let container = shown.and_then(|gauge| gauge.metric.source.container()).or(said.map(|(container, _)| container))?;
     let message = format!("{} measures container {container}, which the pods don't have", words::hpa(case));
+    if is_being_renamed(case, container, &names) {
+        let finding = Finding::new(Certainty::Likely, message + " yet").at_most(Severity::Info);
+        return Some(finding.fix("finish the rollout, and then remove the metric for the old name").replaces(SYMPTOMS));
+    }
     let certainty = match shown {
         Some(_) if !only_template => Certainty::Certain,
         Some(_) => Certainty::Likely,
@@ -62,6 +68,14 @@ fn check(case: &Case<'_>) -> Option<Finding> {
             .fix(meant.map_or("name one of the pods' containers".into(), |meant| format!("set `container: {meant}`")))
             .outcome(renamed.map(|decision| predict::phrase(case, &decision)))
             .edit(&case.hpa.meta, path.zip(meant).map(|(path, meant)| set(path, meant)))
-            .replaces(&["pods-not-ready", "no-pod-metrics"]),
+            .replaces(SYMPTOMS),
     )
+}
+
+/// Whether the template has the container already, while another metric covers the pods from before.
+fn is_being_renamed(case: &Case<'_>, container: &str, present: &[Name]) -> bool {
+    let is_coming =
+        case.template().is_some_and(|template| template.spec.containers.iter().any(|it| it.name == container));
+    let mut others = case.hpa.spec.metrics.iter().filter_map(|metric| metric.source.container());
+    is_coming && others.any(|other| other != container && present.iter().any(|name| name == other))
 }

@@ -87,7 +87,7 @@ fn lacking<'b>(case: &Case<'_>, gauge: &Gauge<'_>, blueprint: &'b Blueprint<'_>)
 }
 
 fn zero_requests(case: &Case<'_>) -> Option<Finding> {
-    let blueprint = case.blueprints().into_iter().next();
+    let blueprint = case.blueprint();
     let is_zero = |gauge: &Gauge<'_>, spec: &PodSpec| {
         case.counted(spec, &gauge.source()).next().is_some()
             && spec.request(&gauge.source(), case.settings()) == Some(0)

@@ -1,4 +1,3 @@
-use loadline_engine::TargetKind;
 use loadline_evidence::{Case, Message, Pod};
 
 use crate::{Cause, Certainty, Finding, Severity, Symptom, pods, words};
@@ -17,9 +16,7 @@ pub(super) const CAUSE: Cause = Cause {
 };
 
 fn check(case: &Case<'_>) -> Option<Finding> {
-    if case.hpa.seen.all_metrics
-        && !case.gauges().any(|gauge| gauge.metric.source.is_per_pod() || gauge.goal.kind == TargetKind::Value)
-    {
+    if case.hpa.seen.all_metrics && !case.needs_pods() {
         return None;
     }
     let total = pods::active(case).count();
@@ -27,7 +24,7 @@ fn check(case: &Case<'_>) -> Option<Finding> {
     let stuck: Vec<&Pod> = unready
         .iter()
         .copied()
-        .filter(|pod| pods::is_in_trouble(pod) || pods::is_older(case, pod, pods::GRACE))
+        .filter(|pod| pods::is_in_trouble(pod) || !(pods::is_new(case, pod) || pods::has_just_turned(case, pod)))
         .collect();
     let said = case.signal(&Message::NoUsableSamples);
     let (hpa, target) = (|| words::hpa(case), || words::target(case));
@@ -35,6 +32,12 @@ fn check(case: &Case<'_>) -> Option<Finding> {
     let counts_none_ready =
         case.target.present().is_some_and(|target| target.ready_replicas == Some(0) && target.replicas > Some(0));
     let is_reconciled = !case.hpa.status.is_empty() && case.hpa.status.current_replicas > 0;
+    let is_replacing = case.pods.iter().any(|pod| pod.state.terminating);
+    if total == 0 && is_replacing && !case.reads_all() {
+        let message = format!("{} has no pod to measure while those of {} terminate", hpa(), target());
+        let finding = Finding::new(Certainty::Likely, message).at_most(Severity::Info);
+        return Some(finding.fix("wait for the new pods; if these stay, look at their nodes and finalizers"));
+    }
     let finding = match said {
         Some(signal) if total > 0 && unready.len() == total => {
             Finding::said(signal, blind()).certain_if(case.saw_all("Pod"))
@@ -62,7 +65,7 @@ fn check(case: &Case<'_>) -> Option<Finding> {
             let state = if pods::has_none(case) { "has no pods" } else { "has no ready pod" };
             Finding::new(Certainty::Likely, format!("{} has nothing to measure: {} {state}", hpa(), target()))
         }
-        _ if lacks_pods(case, total) => {
+        _ if !is_replacing && lacks_pods(case, total) => {
             let message =
                 format!("{} asks for {}, but {} has only {total}", hpa(), words::pods(case.replicas()?), target());
             Finding::new(Certainty::Likely, message).at_most(Severity::Warning)
@@ -91,5 +94,7 @@ fn lacks_pods(case: &Case<'_>, total: usize) -> bool {
     let since =
         case.hpa.status.last_scale_time.zip(case.evidence().collected_at).map(|(then, now)| now.duration_since(then));
     let is_short = case.replicas().and_then(|wanted| usize::try_from(wanted).ok()).is_some_and(|wanted| total < wanted);
-    is_short && case.saw_all("Pod") && since.is_some_and(|since| since > pods::GRACE)
+    // A StatefulSet adds its pods one at a time.
+    let is_growing = pods::active(case).any(|pod| pods::is_new(case, pod));
+    is_short && !is_growing && case.saw_all("Pod") && since.is_some_and(|since| since > pods::GRACE)
 }

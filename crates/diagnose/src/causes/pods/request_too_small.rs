@@ -17,6 +17,7 @@ pub(super) const CAUSE: Cause = Cause {
 /// In millicores.
 const NOISE: i64 = 10;
 const LIGHT_USE: i64 = 200;
+const USUAL_REQUEST: i64 = 100;
 
 fn check(case: &Case<'_>) -> Option<Finding> {
     if case.options().against_limits {
@@ -28,7 +29,9 @@ fn check(case: &Case<'_>) -> Option<Finding> {
             || usage?.checked_mul(100)?.checked_div(gauge.level.filter(|level| *level >= 20 && gauge.is_named())?);
         let request = pods::request(case, &gauge).or_else(inferred);
         let aim = request.map(|request| request.saturating_mul(gauge.goal.level) / 100);
-        let reads_high = gauge.level.is_some_and(|level| level >= 150) && usage.is_some_and(|usage| usage < LIGHT_USE);
+        let reads_high = gauge.level.is_some_and(|level| level >= 150)
+            && usage.is_some_and(|usage| usage < LIGHT_USE)
+            && request.is_none_or(|request| request < USUAL_REQUEST);
         if !reads_high && aim.is_none_or(|aim| aim > NOISE) {
             return None;
         }

@@ -1,4 +1,4 @@
-use loadline_engine::{Reference, TargetKind};
+use loadline_engine::Reference;
 use loadline_evidence::{Case, Form, Message, Pod, Workload, is_generated, is_named_after};
 
 use crate::{Cause, Certainty, Finding, Severity, Symptom, pods, words};
@@ -22,10 +22,7 @@ const OWNERS_OF_PODS: [&str; 7] =
     ["Deployment", "StatefulSet", "DaemonSet", "Job", "CronJob", "Rollout", "DeploymentConfig"];
 
 fn check(case: &Case<'_>) -> Option<Finding> {
-    if case.options().own_pods_only
-        || case.hpa.seen.all_metrics
-            && !case.gauges().any(|gauge| gauge.metric.source.is_per_pod() || gauge.goal.kind == TargetKind::Value)
-    {
+    if case.options().own_pods_only || case.hpa.seen.all_metrics && !case.needs_pods() {
         return None;
     }
     let workloads = other_workloads(case);

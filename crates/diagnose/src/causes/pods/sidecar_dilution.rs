@@ -18,7 +18,7 @@ pub(super) const CAUSE: Cause = Cause {
 
 fn check(case: &Case<'_>) -> Option<Finding> {
     let gauge = cpu_gauge(case).filter(Gauge::is_utilization).filter(|_| !case.options().against_limits)?;
-    let blueprint = case.blueprints().into_iter().next()?;
+    let blueprint = case.blueprint()?;
     let of =
         |container: &Container| Source::ContainerResource { name: "cpu".into(), container: container.name.clone() };
     let whole = gauge.source();

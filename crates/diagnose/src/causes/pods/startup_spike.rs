@@ -1,3 +1,5 @@
+use std::collections::HashSet;
+
 use jiff::SignedDuration;
 use loadline_engine::Direction;
 use loadline_evidence::{Case, Message, Pod, RescaleReason};
@@ -24,8 +26,9 @@ const SPIKE: i64 = 3;
 
 fn check(case: &Case<'_>) -> Option<Finding> {
     let gauge = cpu_gauge(case)?;
+    let set_aside: HashSet<_> = gauge.evaluation.iter().flat_map(|it| &it.set_aside).map(|aside| &aside.pod).collect();
     let aged = pods::samples(case, &gauge.source()).into_iter().filter_map(|(_, pod, usage)| {
-        let pod = pod.filter(|pod| pod.state.is_serving())?;
+        let pod = pod.filter(|pod| pod.state.is_serving() && !set_aside.contains(&pod.meta.name))?;
         let age = case.pod_age(pod).filter(|age| case.options().warm_up.is_none_or(|warm_up| *age > warm_up))?;
         Some((age, usage, pod))
     });

@@ -1,3 +1,5 @@
+use std::collections::{BTreeMap, HashMap};
+
 use loadline_engine::TargetKind;
 use loadline_evidence::{Case, Gauge};
 
@@ -50,11 +52,16 @@ fn totals_in_rows(case: &Case<'_>, gauge: &Gauge<'_>) -> Vec<i64> {
     series(case, gauge).into_iter().map(|(level, replicas)| level.saturating_mul(share(replicas).into())).collect()
 }
 
+/// One reply may stamp each series with another time, so they are added up reply by reply.
 fn totals_in_replies(case: &Case<'_>, name: &str) -> Vec<i64> {
-    let mut totals = std::collections::BTreeMap::new();
+    let mut all: HashMap<_, BTreeMap<_, i64>> = HashMap::new();
     for value in case.values_of(name) {
-        let total: &mut i64 = totals.entry(value.timestamp).or_default();
-        *total = total.saturating_add(value.value.milli());
+        all.entry((&value.object, &value.labels)).or_default().insert(value.timestamp, value.value.milli());
     }
-    totals.into_values().collect()
+    let replies = all.values().map(BTreeMap::len).max().unwrap_or(0);
+    let mut totals = vec![0_i64; replies];
+    for series in all.values().filter(|series| series.len() == replies) {
+        totals.iter_mut().zip(series.values()).for_each(|(total, value)| *total = total.saturating_add(*value));
+    }
+    totals
 }

@@ -21,9 +21,11 @@ fn check(case: &Case<'_>) -> Option<Finding> {
     let ways = [(Direction::Up, "scaleUp", "add"), (Direction::Down, "scaleDown", "remove")];
     let (_, key, verb) =
         ways.into_iter().find(|(direction, ..)| behavior.rules(*direction).select_policy == SelectPolicy::Disabled)?;
+    let has_floor = key == "scaleUp" && (case.options().schedule.is_some() || case.options().fallback.is_some());
+    let cause = if has_floor { " for load" } else { "" };
     let path = format!("spec.behavior.{key}.selectPolicy");
     Some(
-        Finding::new(Certainty::Certain, format!("{} may never {verb} a pod", words::hpa(case)))
+        Finding::new(Certainty::Certain, format!("{} may never {verb} a pod{cause}", words::hpa(case)))
             .quote(case.hpa.meta.origin.cite(&path, format!("{key}.selectPolicy: Disabled")))
             .fix(format!(
                 "remove `selectPolicy: Disabled` from `{key}`, and use a slow policy if the count should move gently"

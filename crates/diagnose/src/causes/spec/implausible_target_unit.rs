@@ -46,7 +46,7 @@ fn check(case: &Case<'_>) -> Option<Finding> {
 
 fn cpu(case: &Case<'_>, gauge: &Gauge<'_>) -> Option<Finding> {
     let (cores, request, usage) = (gauge.goal.level / 1000, pods::request(case, gauge), pods::mean_usage(case, gauge));
-    let limit = case.blueprints().first().and_then(|blueprint| pods::limit(case, &blueprint.spec, &gauge.source()));
+    let limit = case.blueprint().and_then(|blueprint| pods::limit(case, &blueprint.spec, &gauge.source()));
     let quote = case.cite_target(gauge);
     let has_suffix = quote.mark.is_some() && quote.text.trim_end_matches(['"', '\'']).ends_with('m');
     let pod_is_that_big = request.max(limit).is_some_and(|most| most >= gauge.goal.level)

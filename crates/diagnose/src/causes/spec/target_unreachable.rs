@@ -16,7 +16,7 @@ pub(super) const CAUSE: Cause = Cause {
 };
 
 fn check(case: &Case<'_>) -> Option<Finding> {
-    let blueprint = case.blueprints().into_iter().next()?;
+    let blueprint = case.blueprint()?;
     let margin = 1.0 + case.hpa.spec.tolerance(Direction::Up, case.settings());
     case.gauges().filter(|gauge| gauge.metric.source.resource().is_some() && gauge.is_named()).find_map(|gauge| {
         let source = &gauge.metric.source;

@@ -1,5 +1,5 @@
 use loadline_engine::{Direction, Quantity, Source, Target, TargetKind};
-use loadline_evidence::{Case, Message, RescaleReason};
+use loadline_evidence::{Case, Message, RescaleReason, Signal};
 
 use super::series;
 use crate::{Cause, Certainty, Finding, Severity, Symptom, predict, words};
@@ -26,6 +26,10 @@ fn check(case: &Case<'_>) -> Option<Finding> {
         let is_scale_up = |message: &Message| {
             matches!(message, Message::Rescaled { reason: RescaleReason::AboveTarget, .. }).then_some(())
         };
+        // An event names the metric that decided.
+        let is_its_doing = |(_, signal): &((), &Signal)| {
+            case.hpa.spec.metrics.len() == 1 || signal.quote.text.contains(gauge.metric.source.name())
+        };
         let decides = case.forecast.as_ref()?.decision.deciding()?.metric == gauge.index;
         let spec = &case.hpa.spec;
         let ran_to_maximum = case.replicas()? >= spec.max_replicas && spec.max_replicas / 2 >= spec.min_replicas;
@@ -37,7 +41,9 @@ fn check(case: &Case<'_>) -> Option<Finding> {
         };
         let certainty = match gauge.goal.kind {
             _ if !decides => return None,
-            TargetKind::Value if growths >= 2 || case.all_said(is_scale_up).count() >= 2 => Certainty::Likely,
+            TargetKind::Value if growths >= 2 || case.all_said(is_scale_up).filter(is_its_doing).count() >= 2 => {
+                Certainty::Likely
+            }
             TargetKind::Value if ran_to_maximum => Certainty::Possible,
             _ if !gauge.is_named()
                 && matches!(gauge.metric.source, Source::Pods { .. })
