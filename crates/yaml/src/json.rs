@@ -107,6 +107,7 @@ impl Cursor<'_> {
         Some(match serde_json::from_str::<Node>(word).ok()?.value {
             // The standard library rounds correctly, as Go does; serde_json may be one place off.
             Value::Float(_) => Value::number(word.parse().ok()?),
+            Value::Int(_) if word.contains(['.', 'e', 'E']) => Value::number(word.parse().ok()?),
             value => value,
         })
     }

@@ -107,7 +107,9 @@ pub fn apply(text: &str, changes: &[(u32, Change)]) -> Result<String, EditError>
         let objects = by_object.into_iter().map(object).collect::<Result<Vec<_>, EditError>>()?;
         splices.push((document.range(), edit_document(document.slice(text), root, &objects, line_end)?));
     }
-    spliced(text, splices).ok_or_else(|| EditError::Unsafe(String::new()))
+    // In a stream of JSON, where one document ends depends on how the one before it reads.
+    let edited = spliced(text, splices).filter(|edited| split(edited).len() == documents.len());
+    edited.ok_or_else(|| EditError::Unsafe("it".into()))
 }
 
 /// An object is known by its path from the root, which outlasts edits as its offset does not.

@@ -68,7 +68,8 @@ impl<'a> Builder<'a> {
                 return Err(invalid("a second document starts without a `---` line", span));
             }
         }
-        Ok((root.unwrap_or_default(), self.repeats))
+        let nothing = || Node { value: Value::Null, span: Span { start: self.base, end: self.base } };
+        Ok((root.unwrap_or_else(nothing), self.repeats))
     }
 
     fn next(&mut self) -> Result<Option<(Event<'a>, Span)>, Stop> {

@@ -149,3 +149,9 @@ fn an_edit_that_would_cut_a_document_in_two_is_refused() {
     let result = edited("{\"c\":!4ru?\n?0e}", &[set("c", json!({"a": 1}))]);
     assert_eq!(result, Err(EditError::Unsafe("c".into())));
 }
+
+#[test]
+fn an_edit_that_would_join_two_documents_is_refused() {
+    let text = "{\"a\":,t \"\"}\n{\"b\":,t ";
+    assert_eq!(apply(text, &[(0, remove("a"))]), Err(EditError::Unsafe("it".into())));
+}

@@ -156,3 +156,15 @@ fn columns_count_characters_on_lines_of_any_length() {
     assert_eq!([0, 3, 10_005, u32::MAX].map(|at| lines.position(&text, at)), [(1, 1), (2, 1), (3, 5001), (4, 1)]);
     assert_eq!(lines.line(&text, 1).unwrap().slice(&text), "a");
 }
+
+#[test]
+fn a_fraction_in_json_is_rounded_as_in_yaml() {
+    assert_eq!(tree("[-2147483647214748.2]"), tree("- -2147483647214748.2"));
+    assert_eq!(tree("[2.0, 1e3]").to_json(), json!([2, 1000]));
+}
+
+#[test]
+fn a_document_of_nothing_lies_where_its_text_does() {
+    let text = "---\n\n\u{feff}# nothing";
+    assert_eq!(Reader::new(text).parse(split(text)[0]).unwrap().span.start, 4);
+}
