@@ -55,6 +55,10 @@ fn each_overlay_gives_the_findings_of_its_real_build() {
         ("components: [../sized]\nreplicas: [{name: web, count: 3}]", &["warning replicas-pinned"]),
         ("- second.yaml\ncomponents: [../sized]\nnamePrefix: p-", &["error multiple-hpas"]),
         (inline, &["info min-equals-max"]),
+        (
+            "components: [../sized]\nnamePrefix: p-\npatchesJson6902: [{path: rename.json, target: {name: web, group: apps}}]",
+            &[],
+        ),
         ("components: [../sized]\npatches: [{path: rename.json, target: {kind: Deployment}}]", &[]),
         ("patchesJson6902: [{path: rename.json, target: {kind: Deployment, name: web}}]", &["error target-not-found"]),
         ("patches: [{path: named.yaml, target: {kind: Deployment}, options: {allowNameChange: true}}]", &[]),
@@ -75,8 +79,12 @@ fn an_autoscaler_follows_a_renamed_target_only_when_kustomize_is_told_to() {
     let Some(kustomize) = Tool::Kustomize.find() else { return };
     let references =
         "nameReference: [{kind: Deployment, fieldSpecs: [{kind: Autoscaler, path: spec/scaleTargetRef/name}]}]";
-    for (steps, expected) in [("", &["error target-not-found"][..]), ("configurations: [references.yaml]", &[])] {
-        let repo = repository(&format!("resources: [../base]\ncomponents: [../sized]\nnamePrefix: p-\n{steps}\n"));
+    for (steps, expected) in
+        [("", &["error target-not-found"][..]), ("configurations: [references.yaml]", &[]), ("- ../told", &[])]
+    {
+        let repo = repository(&format!("components: [../sized]\nnamePrefix: p-\nresources:\n- ../base\n{steps}\n"));
+        repo.write("told/kustomization.yaml", "configurations: [references.yaml]");
+        repo.write("told/references.yaml", references);
         repo.write("prod/references.yaml", references);
         repo.run("convert -i base/hpa.yaml", b"");
         let built = Command::new(&kustomize).arg("build").arg(repo.path("prod")).output().unwrap();
@@ -111,9 +119,9 @@ fn a_step_that_is_not_followed_softens_findings_and_stops_fixes() {
         format!("resources: [../base]\nreplacements: [{{targets: [{{select: {{{select}}}, fieldPaths: [{path}]}}]}}]\n")
     };
     let flux = "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: shop}
-spec: {path: ./prod, patches: [{patch: x}]}\n";
+spec: {path: ./prod, patches: [{target: {kind: Deployment}}]}\n";
     let argo = "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: shop}
-spec: {source: {path: prod, kustomize: {patches: [{patch: x}]}}}\n";
+spec: {sources: [{path: prod, kustomize: {patches: [{target: {name: web}}]}}]}\n";
     let (plain, elsewhere) = ("resources: [../base]\n".to_owned(), flux.replace("./prod", "./other"));
     for (overlay, outer, severity, is_fixed) in [
         (replacing("kind: Deployment", "metadata.annotations.a"), "", "error", true),
@@ -121,6 +129,7 @@ spec: {source: {path: prod, kustomize: {patches: [{patch: x}]}}}\n";
         (replacing("kind: Deployment", "metadata.name"), "", "warning", false),
         (plain.clone(), flux, "warning", false),
         (plain.clone(), argo, "warning", false),
+        (plain.clone(), &flux.replace("Deployment", "Ingress"), "error", true),
         (plain, &elsewhere, "error", true),
     ] {
         let repo = repository(&overlay);
@@ -129,6 +138,12 @@ spec: {source: {path: prod, kustomize: {patches: [{patch: x}]}}}\n";
         assert!(repo.found("--fix .").contains(&format!("{severity} missing-request")), "{overlay}{outer}");
         assert_eq!(repo.read("base/hpa.yaml") == hpa("web", "web"), is_fixed, "{overlay}{outer}");
     }
+    let app = without_requests("web") + &hpa("web", "web");
+    let loose = |file| Repo::new(&[("flux.yaml", flux), (file, &app)]).found(".");
+    assert_eq!(
+        ["prod/web/all.yaml", "old/prod/all.yaml"].map(loose),
+        [["warning missing-request"], ["error missing-request"]]
+    );
 }
 
 #[test]

@@ -56,6 +56,9 @@ fn an_autoscaler_of_no_stage_is_judged_with_each_stage_that_lacks_its_own() {
             );
         }
     }
+    let range = "---\napiVersion: v1\nkind: LimitRange\nmetadata: {name: a}\nspec: {limits: [{type: Container, defaultRequest: {cpu: 1}}]}\n";
+    let defaulted = bad.clone() + range;
+    assert_eq!(found(&[("hpa.yaml", &scaler), ("app-dev.yaml", &defaulted), ("app-prod.yaml", &defaulted)]), NOTHING);
     let own = scaler.replace("Utilization: 60", "Value: 100m").replace("type: Utilization", "type: AverageValue");
     assert_eq!(found(&[("hpa.yaml", &scaler), ("app-dev.yaml", &good), ("app-prod.yaml", &(bad + &own))]), NOTHING);
 }

@@ -40,7 +40,7 @@ fn control_decides_when_samples_arrive_and_says_why_when_none_do() {
     let monitor_port = free_port();
     let mut command = loadline();
     command.args(["monitor", "--interval=500ms", &format!("--listen=127.0.0.1:{monitor_port}")]);
-    let monitor = Process::spawn(command.arg(flag("kubeconfig", plane.kubeconfig())));
+    let monitor = Process::spawn(command.arg(flag("kubeconfig", &plane.kubeconfig())));
 
     nodes[0].1.set_usage(&nodes[0].0, "app", 1500, 64);
     control.wait_until("four pods", || plane.replicas(&web) == 4);

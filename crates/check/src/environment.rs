@@ -5,7 +5,7 @@ use std::{collections::HashMap, path::PathBuf};
 use loadline_engine::Name;
 use loadline_evidence::{Evidence, LimitRange, Workload};
 
-use crate::kustomize::Overlay;
+use crate::{intake::Intake, kustomize::Overlay};
 
 /// Beyond this many, the defaults that other environments might supply only repeat themselves.
 const MOST_SHARED_RANGES: usize = 16;
@@ -19,6 +19,16 @@ pub(crate) struct Environment {
     pub overlay: Option<Overlay>,
     /// The folders that its Flux or Argo CD objects patch.
     pub patched_folders: Vec<PathBuf>,
+    /// Where its kustomization or its files lie, and whether that is such a folder.
+    pub folder: PathBuf,
+    pub is_patched_later: bool,
+}
+
+impl Environment {
+    pub fn new(intake: Intake, extent: Extent, folder: PathBuf) -> Self {
+        let (evidence, patched_folders) = (intake.reader.finish(), intake.patched_folders);
+        Self { evidence, extent, overlay: None, patched_folders, folder, is_patched_later: false }
+    }
 }
 
 /// How far the absence of a workload from an environment tells that it does not exist.

@@ -1,9 +1,6 @@
 //! From documents to records: what is read, what is skipped and what is broken.
 
-use std::{
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::{path::PathBuf, sync::Arc};
 
 use loadline_evidence::{
     Autoscaler, Reader, Subject,
@@ -11,7 +8,7 @@ use loadline_evidence::{
 };
 use loadline_yaml::{Error, Node, Repeat};
 
-use crate::{Problem, Reason, Report, Skip, template};
+use crate::{Problem, Reason, Report, Skip, gitops, template};
 
 /// Objects from which a controller makes workloads that no file shows.
 const INSTALLERS: [&str; 5] = ["HelmRelease", "HelmChart", "Application", "ApplicationSet", "IstioOperator"];
@@ -134,7 +131,7 @@ impl Intake {
         self.reader.add(object, source);
         self.objects += 1;
         self.is_open |= INSTALLERS.contains(&kind);
-        self.patched_folders.extend(patched_folder(kind, object));
+        self.patched_folders.extend(gitops::patched_folders(kind, object));
         let evidence = &mut self.reader.evidence;
         let is_autoscaler = Autoscaler::is_type(object.str("apiVersion").unwrap_or_default(), kind);
         if let Some(hpa) = evidence.autoscalers.last_mut().filter(|_| is_autoscaler) {
@@ -160,18 +157,6 @@ pub(crate) fn objects(document: &Node) -> impl Iterator<Item = &Node> {
     let is_list = document.str("kind").is_some_and(|kind| kind.ends_with("List"))
         && items.first().is_some_and(|item| item.get("kind").is_some() && item.get("apiVersion").is_some());
     (if is_list { items } else { std::slice::from_ref(document) }).iter().filter(|object| !object.is_null())
-}
-
-fn patched_folder(kind: &str, object: &Node) -> Option<PathBuf> {
-    let (source, steps) = match kind {
-        "Kustomization" => (object.get("spec")?, object.get("spec")?),
-        "Application" => (object.find("spec.source")?, object.find("spec.source.kustomize")?),
-        _ => return None,
-    };
-    let has_patches = ["patches", "components"].iter().any(|key| !steps.list(key).is_empty());
-    has_patches.then(|| {
-        Path::new(source.str("path").unwrap_or_default()).iter().filter(|step| *step != "." && *step != "/").collect()
-    })
 }
 
 fn is_partial(version: &str, kind: &str, object: &Node, may_be_patch: bool) -> bool {

@@ -18,6 +18,8 @@ const OF_FORM: [&str; 4] = ["removed-api-version", "unknown-field", "invalid-spe
 const OF_ABSENCE: [&str; 3] = ["target-not-found", "target-kind-mismatch", "target-in-other-namespace"];
 const OF_RIVALRY: [&str; 4] = ["multiple-hpas", "keda-conflict", "vpa-conflict", "autoscaler-standing-down"];
 
+const PATCHED_LATER: &str = "Flux or Argo CD patches this folder, which was not followed; check what it builds";
+
 /// What was found in one environment.
 #[derive(Debug, Default)]
 pub(crate) struct Verdict {
@@ -86,7 +88,11 @@ fn temper(finding: &mut Finding, case: &Case<'_>, environment: &Environment) -> 
     let has_borrowed_rival = OF_RIVALRY.contains(&finding.code)
         && case.index.autoscalers_of(case.reference(), case.namespace()).any(|other| other.bystander);
     let doubt = (doubt.or(has_borrowed_rival.then_some("they are in different folders, and may be alternatives")))
-        .or_else(|| environment.overlay.as_ref()?.doubt(finding));
+        .or_else(|| environment.overlay.as_ref()?.doubt(finding))
+        .or((environment.is_patched_later && finding.code != "removed-api-version").then_some(PATCHED_LATER));
+    if environment.is_patched_later {
+        finding.fix.edits.clear();
+    }
     if let Some(doubt) = doubt {
         finding.severity = finding.severity.min(Severity::Warning);
         finding.certainty = Certainty::Possible;

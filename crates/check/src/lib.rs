@@ -13,6 +13,7 @@ pub mod convert;
 mod environment;
 mod files;
 mod fix;
+mod gitops;
 mod intake;
 mod judge;
 mod kustomize;
@@ -48,7 +49,7 @@ pub fn check(files: &Files, options: &Options) -> Report {
     let others: Vec<&File> = files.iter().filter(|file| !used.contains(&file.path)).collect();
     environments.extend(loose::environments(files, &others, &overlays, &mut report));
     environment::share(&mut environments);
-    kustomize::allow_for_outer_patches(&mut environments);
+    gitops::mark_patched(&mut environments);
 
     let verdicts = environments.par_iter().map(|environment| judge::judge(environment, files, options)).collect();
     report.conclude(verdicts);

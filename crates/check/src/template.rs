@@ -8,8 +8,12 @@ use regex::{Captures, Regex};
 
 /// How Go and Jinja templates, ERB, envsubst and Terraform open an expression.
 const OPENERS: [&str; 5] = ["{{", "{%", "<%", "${", "%{"];
-/// How ytt, Octopus and Azure Pipelines write what YAML takes for a comment.
-const IN_COMMENTS: [&str; 5] = ["#@ load(", ": #@ ", "#@overlay/", "#@ if ", ": #{"];
+/// How ytt, Octopus and Azure Pipelines write a value, and ytt a statement, which YAML takes for comments.
+const HIDDEN_VALUES: [&str; 2] = ["#@ ", "#{"];
+const HIDDEN_STATEMENTS: [&str; 3] = ["#@ load(", "#@overlay/", "#@ if "];
+
+/// Keeps the search for the start of a comment linear in a very long line.
+const MOST_HASHES: usize = 16;
 
 /// A token that stands for one value or, in the first group, one that may stand for whole lines.
 static TOKEN: LazyLock<Option<Regex>> =
@@ -25,7 +29,6 @@ pub(crate) fn is_unrendered(document: &str) -> bool {
 
 /// Whether a document has template syntax outside its strings and comments.
 fn has_syntax(document: &str) -> bool {
-    let is_bare = |before: &str| ['"', '\''].into_iter().all(|quote| before.matches(quote).count() % 2 == 0);
     structure(document)
         .filter(|line| !line.starts_with('#'))
         .any(|line| OPENERS.iter().filter_map(|opener| line.split_once(opener)).any(|(before, _)| is_bare(before)))
@@ -34,10 +37,19 @@ fn has_syntax(document: &str) -> bool {
 /// Such a template parses, with values missing.
 pub(crate) fn hides_in_comments(text: &str) -> bool {
     let has_mark = |line: &str| {
-        let is_commented_out = line.starts_with('#') && !line.starts_with("#@");
-        !is_commented_out && IN_COMMENTS.iter().any(|mark| line.contains(mark))
+        let starts = line.match_indices('#').take(MOST_HASHES).filter_map(|(at, _)| line.split_at_checked(at));
+        let mut comments = starts.filter(|(before, _)| before.is_empty() || (before.ends_with(' ') && is_bare(before)));
+        comments.next().is_some_and(|(before, comment)| {
+            let has = |marks: &[&str]| marks.iter().any(|mark| comment.starts_with(mark));
+            has(&HIDDEN_STATEMENTS) || (before.trim_end().ends_with(':') && has(&HIDDEN_VALUES))
+        })
     };
-    (text.contains("#@") || text.contains(": #{")) && structure(text).any(has_mark)
+    (text.contains("#@") || text.contains(" #{")) && structure(text).any(has_mark)
+}
+
+/// Whether what follows this start of a line is outside quotes.
+fn is_bare(before: &str) -> bool {
+    ['"', '\''].into_iter().all(|quote| before.matches(quote).count() % 2 == 0)
 }
 
 /// The lines outside block scalars, without their indentation.
@@ -89,5 +101,6 @@ mod tests {
     fn a_comment_is_a_template_only_outside_block_scalars() {
         assert!(hides_in_comments("#@ load(\"x\")\na: 1") && hides_in_comments("a: #{Max}#"));
         assert!(!hides_in_comments("a: |\n  #@ load(\"x\")\n  b: #{c}\n# d: #{e}"));
+        assert!(!hides_in_comments("a: \"user: #{b}\"\nc: 80  # was: #{d}"));
     }
 }

@@ -1,7 +1,7 @@
 //! Questions about the target's pods that several causes ask.
 
-use jiff::SignedDuration;
-use loadline_engine::{Phase, PodSpec, Quantity, Source};
+use jiff::{SignedDuration, Timestamp};
+use loadline_engine::{Phase, PodSpec, Quantity, Source, Truth};
 use loadline_evidence::{Case, Gauge, Pod, Quote, Usage};
 
 /// Until then, neither a new autoscaler nor a new pod is expected to have metrics.
@@ -24,13 +24,20 @@ pub(crate) fn is_older(case: &Case<'_>, pod: &Pod, age: SignedDuration) -> bool 
 
 /// Whether it is too soon to expect a sample. Pulling an image can take minutes, so its age alone does not tell.
 pub(crate) fn is_new(case: &Case<'_>, pod: &Pod) -> bool {
-    !is_older(case, pod, GRACE) || (pod.state.is_serving() && has_just_turned(case, pod))
+    !is_older(case, pod, GRACE) || (pod.state.is_serving() && pod.restarts == 0 && has_just_turned(case, pod))
 }
 
-/// Whether it became ready or unready a moment ago, and not by crashing.
+/// Whether it became ready or unready a moment ago.
 pub(crate) fn has_just_turned(case: &Case<'_>, pod: &Pod) -> bool {
-    let ready = pod.state.ready.filter(|_| pod.restarts == 0);
-    ready.zip(case.now()).is_some_and(|(ready, now)| now.duration_since(ready.since) <= GRACE)
+    // Without a cluster, the time is that of the latest event or sample, which may be well in the past.
+    pod.state.ready.zip(case.now()).is_some_and(|(ready, now)| now.duration_since(ready.since).abs() <= GRACE)
+}
+
+/// Whether it is terminating, and not stuck there as on a lost node, where it has long been unready.
+pub(crate) fn is_leaving(case: &Case<'_>, pod: &Pod) -> bool {
+    let unready = pod.state.ready.filter(|ready| ready.status != Truth::True && ready.since > Timestamp::UNIX_EPOCH);
+    pod.state.terminating
+        && unready.zip(case.now()).is_none_or(|(ready, now)| now.duration_since(ready.since) <= SETTLED)
 }
 
 /// Whether it is failing, rather than just starting.

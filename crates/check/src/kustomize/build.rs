@@ -18,6 +18,7 @@ use crate::{
     File, Files, Problem, Reason, Skip,
     environment::{Environment, Extent},
     intake::{self, Intake},
+    template,
 };
 
 /// Limits on one build, since each kustomization may include the next many times over.
@@ -38,6 +39,8 @@ pub(super) struct Builder<'a> {
     pub build: Build,
     /// Whether a kustomization has given the schemas of custom resources.
     pub has_schemas: bool,
+    /// Whether Kustomize may know of more references than it does by itself.
+    pub follows_all_references: bool,
     /// The kustomizations that are being built, outermost first.
     enclosing: Vec<PathBuf>,
     entered: usize,
@@ -47,7 +50,8 @@ pub(super) fn build(root: &Path, files: &Files) -> Option<Build> {
     let name = files.fetch(root)?.name.clone();
     let overlay = Overlay { name, ..Overlay::default() };
     let build = Build { overlay, intake: Intake::default(), used: Vec::new() };
-    let mut builder = Builder { files, build, has_schemas: false, enclosing: Vec::new(), entered: 0 };
+    let mut builder =
+        Builder { files, build, has_schemas: false, follows_all_references: false, enclosing: Vec::new(), entered: 0 };
     let mut objects = Vec::new();
     builder.kustomization(root, &mut objects);
 
@@ -78,8 +82,8 @@ pub(super) fn build(root: &Path, files: &Files) -> Option<Build> {
 impl Build {
     pub fn environment(self) -> Environment {
         let extent = if self.intake.is_open { Extent::Open } else { Extent::Part };
-        let (evidence, patched_folders) = (self.intake.reader.finish(), self.intake.patched_folders);
-        Environment { evidence, extent, overlay: Some(self.overlay), patched_folders }
+        let folder = self.overlay.folders.first().cloned().unwrap_or_default();
+        Environment { overlay: Some(self.overlay), ..Environment::new(self.intake, extent, folder) }
     }
 }
 
@@ -103,7 +107,8 @@ impl Builder<'_> {
         self.build.overlay.is_asked |= self.enclosing.is_empty() && self.files.at(path).is_some();
         let start = self.build.overlay.bundle.text.len();
         let Some(node) = self.documents(&file).0.into_iter().next() else { return };
-        self.has_schemas |= node.get("openapi").is_some();
+        self.has_schemas |= node.find("openapi.path").is_some();
+        self.follows_all_references |= ["configurations", "crds"].iter().any(|key| !node.list(key).is_empty());
         self.build.overlay.folders.extend(path.parent().map(Path::to_owned));
         self.enclosing.push(path.to_owned());
         for entry in node.list("resources").iter().chain(node.list("bases")) {
@@ -122,8 +127,9 @@ impl Builder<'_> {
         for entry in node.list("patchesStrategicMerge").iter().chain(node.list("patches")) {
             self.patch(&holder, entry, true, objects);
         }
-        transform::rename(&node, objects);
+        transform::rename(&node, objects, self.follows_all_references);
         node.list("patchesJson6902").iter().for_each(|entry| self.patch(&holder, entry, false, objects));
+        transform::follow_earlier_renames(objects, self.follows_all_references);
         self.build.overlay.patched.extend(transform::set_replicas(&node, objects));
         let has_other_steps = transform::has_other_steps(&node);
         self.build.overlay.is_approximate |= has_other_steps;
@@ -152,6 +158,11 @@ impl Builder<'_> {
 
     pub fn documents(&mut self, file: &File) -> (Vec<Node>, Vec<Repeat>) {
         self.build.used.push(file.path.clone());
+        if template::hides_in_comments(&file.text.content) {
+            self.build.overlay.is_approximate = true;
+            self.build.intake.skip_template(&file.name);
+            return Default::default();
+        }
         self.parse(&file.name, &file.text.content, None)
     }
 

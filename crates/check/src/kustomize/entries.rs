@@ -15,7 +15,7 @@ use crate::{File, Problem, Reason, Skip};
 
 impl Builder<'_> {
     /// Applies one entry of a list of patches: a path, a text, or a map with either and perhaps a target. References
-    /// follow a new name only if the list `tracks_names`, which `patchesJson6902` does not.
+    /// follow a new name only if the list `tracks_names`, unlike `patchesJson6902`, or the object was renamed before.
     pub fn patch(&mut self, holder: &Holder<'_>, entry: &Node, tracks_names: bool, objects: &mut Vec<Object>) {
         let written = entry.get("patch").or(entry.get("path")).unwrap_or(entry);
         let file = resolve(&holder.file.path, written).and_then(|path| self.files.fetch(&path));
@@ -42,9 +42,12 @@ impl Builder<'_> {
                     return true;
                 }
                 is_used = true;
-                let name = object.metadata("name").to_owned();
+                let (name, kind) = (object.metadata("name").to_owned(), object.node.get("kind").cloned());
                 let outcome = patch::apply(&mut object.node, patch, rules);
-                object.former_names.extend((tracks_names && name != object.metadata("name")).then_some(name));
+                let is_tracked = tracks_names || !object.former_names.is_empty();
+                object.former_names.extend((is_tracked && name != object.metadata("name")).then_some(name));
+                // Kustomize still knows it by its former kind.
+                self.follows_all_references |= kind.as_ref() != object.node.get("kind");
                 has_failed |= outcome.is_none();
                 self.build.overlay.patched.push(object.node.span.start);
                 outcome != Some(patch::Outcome::Deleted)

@@ -39,9 +39,9 @@ pub(crate) struct Overlay {
     /// Whether it has a step that was not followed.
     is_approximate: bool,
     /// Whether a step that was not followed may depend on how any of its objects is written.
-    has_unseen_patches: bool,
+    pub has_unseen_patches: bool,
     /// Its own folder, and then those of the kustomizations that it includes.
-    folders: Vec<PathBuf>,
+    pub folders: Vec<PathBuf>,
     /// Where the objects that a patch changed start in the bundle.
     patched: Vec<u32>,
     /// The kinds and the former names of the objects that it renamed.
@@ -136,19 +136,6 @@ pub(crate) fn withhold_edits(environments: &[Environment], findings: &mut [Findi
             finding.notes.push(note);
             finding.fix.edits.clear();
         }
-    }
-}
-
-/// Flux and Argo CD may patch what a kustomization builds, which is not followed.
-pub(crate) fn allow_for_outer_patches(environments: &mut [Environment]) {
-    let patched: HashSet<PathBuf> = environments.iter().flat_map(|it| &it.patched_folders).cloned().collect();
-    let is_patched = |folder: &PathBuf| {
-        let is_root = || folder.join(".git").exists();
-        patched.iter().any(|path| if path.as_os_str().is_empty() { is_root() } else { folder.ends_with(path) })
-    };
-    for overlay in environments.iter_mut().filter_map(|environment| environment.overlay.as_mut()) {
-        overlay.is_approximate |= overlay.folders.first().is_some_and(is_patched);
-        overlay.has_unseen_patches |= overlay.folders.iter().any(is_patched);
     }
 }
 

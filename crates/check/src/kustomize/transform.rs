@@ -23,27 +23,19 @@ pub(super) struct Object {
     /// A patch may use any name or namespace that it has had.
     pub former_names: Vec<String>,
     pub former_namespaces: Vec<String>,
-    /// Whether a kustomization around it has `configurations`, which may tell of further references.
-    is_configured: bool,
 }
 
 impl Object {
     /// The references that follow a rename. Kustomize knows none of or to a custom resource until it is told.
-    fn references(&self) -> &'static [&'static str] {
+    fn references(&self, is_told: bool) -> &'static [&'static str] {
         let target = || self.node.at(&["spec", "scaleTargetRef", "kind"])?.as_str();
         let is_known = self.node.str("kind") == Some(Subject::AUTOSCALER)
             && target().is_none_or(|kind| KNOWN_TARGETS.contains(&kind));
-        if self.is_configured || is_known { &REFERENCES } else { &[] }
+        if is_told || is_known { &REFERENCES } else { &[] }
     }
 
     pub fn new(node: Node) -> Self {
-        Self {
-            node,
-            missed_patches: Vec::new(),
-            former_names: Vec::new(),
-            former_namespaces: Vec::new(),
-            is_configured: false,
-        }
+        Self { node, missed_patches: Vec::new(), former_names: Vec::new(), former_namespaces: Vec::new() }
     }
 
     /// Its kind with each name that it has had before.
@@ -67,11 +59,8 @@ impl Object {
 }
 
 /// Applies `namespace`, `namePrefix`, `nameSuffix`, and the common labels and annotations.
-pub(super) fn rename(kustomization: &Node, objects: &mut [Object]) {
-    let is_configured = ["configurations", "crds"].iter().any(|key| !kustomization.list(key).is_empty())
-        || objects.iter().any(|object| object.is_configured);
-    objects.iter_mut().for_each(|object| object.is_configured = is_configured);
-    follow_earlier_renames(objects);
+pub(super) fn rename(kustomization: &Node, objects: &mut [Object], is_told: bool) {
+    follow_earlier_renames(objects, is_told);
     if let Some(namespace) =
         kustomization.entry("namespace").filter(|entry| entry.node.as_str().is_some_and(|name| !name.is_empty()))
     {
@@ -82,7 +71,7 @@ pub(super) fn rename(kustomization: &Node, objects: &mut [Object]) {
     }
     let [prefix, suffix] = ["namePrefix", "nameSuffix"].map(|key| kustomization.str(key).unwrap_or_default());
     if !(prefix.is_empty() && suffix.is_empty()) {
-        affix(prefix, suffix, objects);
+        affix(prefix, suffix, objects, is_told);
     }
     let pairs = |node: Option<&'_ Node>| node.map(Node::entries).unwrap_or_default().to_vec();
     let is_on = |entry: &Node, key| entry.get(key).and_then(Node::as_bool) == Some(true);
@@ -101,7 +90,7 @@ fn identity(kind: Option<&str>, name: &str) -> (String, String) {
 }
 
 /// An overlay's object may refer to one of the base's by a name that it had before the base renamed it.
-fn follow_earlier_renames(objects: &mut [Object]) {
+pub(super) fn follow_earlier_renames(objects: &mut [Object], is_told: bool) {
     if objects.iter().all(|object| object.former_names.is_empty()) {
         return;
     }
@@ -114,7 +103,7 @@ fn follow_earlier_renames(objects: &mut [Object]) {
         }
     }
     for object in objects {
-        for key in object.references() {
+        for key in object.references(is_told) {
             let Some(reference) = child(&mut object.node, "spec").and_then(|spec| child(spec, key)) else { continue };
             let present =
                 present_names.get(&identity(reference.str("kind"), reference.str("name").unwrap_or_default()));
@@ -126,7 +115,7 @@ fn follow_earlier_renames(objects: &mut [Object]) {
 }
 
 /// A reference follows the rename only if what it names is in the build.
-fn affix(prefix: &str, suffix: &str, objects: &mut [Object]) {
+fn affix(prefix: &str, suffix: &str, objects: &mut [Object], is_told: bool) {
     let renamed: HashSet<_> =
         objects.iter().map(|object| identity(object.node.str("kind"), object.metadata("name"))).collect();
     let extend = |holder: &mut Node| {
@@ -137,7 +126,7 @@ fn affix(prefix: &str, suffix: &str, objects: &mut [Object]) {
     for object in objects {
         object.former_names.push(object.metadata("name").to_owned());
         child(&mut object.node, "metadata").into_iter().for_each(extend);
-        for key in object.references() {
+        for key in object.references(is_told) {
             let reference = child(&mut object.node, "spec").and_then(|spec| child(spec, key));
             let is_renamed = |reference: &&mut Node| {
                 renamed.contains(&identity(reference.str("kind"), reference.str("name").unwrap_or_default()))

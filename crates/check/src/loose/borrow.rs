@@ -2,11 +2,11 @@
 
 use std::cmp::Reverse;
 
-use loadline_evidence::{Autoscaler, Evidence, Workload};
+use loadline_evidence::{Autoscaler, Evidence, LimitRange, Workload};
 use rayon::prelude::*;
 
 use super::Site;
-use crate::{HashMap, HashSet, environment::Environment};
+use crate::{HashMap, HashSet, environment::Environment, intake::Intake};
 
 /// How many namesakes to each side of an environment, in the order of paths, are weighed.
 const REACH: usize = 32;
@@ -16,6 +16,7 @@ type ByName<'a, T> = HashMap<&'a str, Vec<(usize, &'a T)>>;
 
 struct Catalogue<'a> {
     sites: &'a [Site],
+    environments: &'a [Environment],
     workloads: ByName<'a, Workload>,
     /// By their target's name.
     autoscalers: ByName<'a, Autoscaler>,
@@ -27,7 +28,8 @@ pub(super) fn targets(sites: &[Site], environments: &mut Vec<Environment>) {
     if environments.len() < 2 {
         return;
     }
-    let mut catalogue = Catalogue { sites, workloads: HashMap::default(), autoscalers: HashMap::default() };
+    let mut catalogue =
+        Catalogue { sites, environments, workloads: HashMap::default(), autoscalers: HashMap::default() };
     for (index, Environment { evidence, .. }) in environments.iter().enumerate() {
         for workload in &evidence.workloads {
             catalogue.workloads.entry(&workload.meta.name).or_default().push((index, workload));
@@ -49,13 +51,14 @@ pub(super) fn targets(sites: &[Site], environments: &mut Vec<Environment>) {
 impl Catalogue<'_> {
     fn loan(&self, borrower: usize, evidence: &Evidence) -> Evidence {
         let mut loan = Evidence::default();
-        let mut lent = HashSet::default();
+        let (mut lent, mut lenders) = (HashSet::default(), HashSet::default());
         for hpa in &evidence.autoscalers {
             let Some((lender, target)) = self.closest(borrower, hpa) else { continue };
             if lender == borrower || !lent.insert(std::ptr::from_ref(target)) {
                 continue;
             }
             loan.workloads.push(target.clone());
+            loan.limit_ranges.extend(lenders.insert(lender).then(|| self.limit_ranges(lender)).into_iter().flatten());
             let Some((own, other)) = self.sites.get(borrower).zip(self.sites.get(lender)) else { continue };
             if own.folder != other.folder && own.stages == other.stages {
                 let rivals = self
@@ -81,17 +84,21 @@ impl Catalogue<'_> {
                 let has_its_own = || self.claims(lender, target).any(|(home, _)| stages(home) == stages(lender));
                 if is_other_stage && above(lender) == above(first) && aims_at(hpa, target) && !has_its_own() {
                     let (autoscalers, workloads) = (vec![hpa.clone()], vec![target.clone()]);
-                    let evidence = Evidence { autoscalers, workloads, ..Evidence::default() };
+                    let limit_ranges = self.limit_ranges(borrower).chain(self.limit_ranges(lender)).collect();
+                    let evidence = Evidence { autoscalers, workloads, limit_ranges, ..Evidence::default() };
                     further.push(Environment {
                         evidence,
-                        extent: own.extent,
-                        overlay: None,
-                        patched_folders: Vec::new(),
+                        ..Environment::new(Intake::default(), own.extent, own.folder.clone())
                     });
                 }
             }
         }
         further
+    }
+
+    /// The defaults that go with an environment's workloads.
+    fn limit_ranges(&self, index: usize) -> impl Iterator<Item = LimitRange> {
+        self.environments.get(index).into_iter().flat_map(|it| it.evidence.limit_ranges.iter().take(REACH)).cloned()
     }
 
     /// How many folders the paths of two environments start with in common.

@@ -95,9 +95,9 @@ fn folder_environments(
         let stages = naming::words(&path).chain(variant).filter_map(|word| naming::stage(&word)).collect();
         let site = Site { folder: folder.to_owned(), stages };
         splits.extend((is_split || !site.stages.is_empty()).then(|| describe(&site, &sheets)).flatten());
+        let whole_path = sheets.first().map(|sheet| sheet.file.folder().to_owned()).unwrap_or_default();
         let intake = Intake::joined(sheets.into_iter().map(|sheet| sheet.intake));
-        let (evidence, patched_folders) = (intake.reader.finish(), intake.patched_folders);
-        (site, Environment { evidence, extent, overlay: None, patched_folders })
+        (site, Environment::new(intake, extent, whole_path))
     };
     variants.into_iter().map(environment).collect()
 }

@@ -48,6 +48,9 @@ fn a_pod_may_wait_a_little_for_a_node() {
 fn a_rollout_may_take_pods_away_before_it_adds_them() {
     let short = |more: Option<Part>| serving(3, "250m", [scaled_long_ago(4), running(4, 3)].into_iter().chain(more));
     assert_only_second_is("pods-not-ready", [short(Some(terminating(3))), short(None)]);
+    let lost = json!({"type": "Ready", "status": "False", "lastTransitionTime": ago(1800)});
+    assert_eq!(alarms(short(Some(terminating(3).set("/status/conditions/0", lost)))), ["pods-not-ready"]);
+    assert_eq!(alarms(vec![working(1, 50), running(1, 0), terminating(0), usage(0, "250m")]), [""; 0]);
     let blind = || vec![failing("did not receive metrics for any ready pods"), running(2, 0)];
     assert_only_second_is("pods-not-ready", [[blind(), vec![terminating(0), usage(0, "1m")]].concat(), blind()]);
 }
@@ -77,7 +80,7 @@ fn a_pod_that_found_no_node_long_ago_has_gone() {
         let event = event("Pod/web-79c4d8f6b5-8zk4w", "FailedScheduling", "0/3 nodes are available", 1, (age, age));
         crate::codes(&vec![working(3, 50), running(3, 2), event, clock()]).contains(&"pods-unschedulable")
     };
-    assert_eq!([2400, 60].map(said), [false, true]);
+    assert_eq!([2400, 1800].map(said), [false, true]);
 }
 
 #[test]
@@ -198,4 +201,24 @@ fn a_paused_target_may_be_set_to_zero() {
     };
     let paused = |value| vec![with(ours(stopped()), "pause", value), running(0, 0)];
     assert_only_second_is("target-scaled-to-zero", ["true", "false"].map(paused));
+}
+
+#[test]
+fn most_pods_do_not_miss_a_probe_together() {
+    let unready = json!({"type": "Ready", "status": "False", "lastTransitionTime": ago(90)});
+    let pods =
+        (0..4).flat_map(|index| [pod(index, HOUR).set("/status/conditions/0", unready.clone()), usage(index, "250m")]);
+    assert_eq!(alarms([working(4, 50), running(4, 0)].into_iter().chain(pods).collect()), ["pods-not-ready"]);
+}
+
+#[test]
+fn a_pod_that_ended_long_ago_says_nothing_of_the_others() {
+    let ended = pod(0, 9 * HOUR).set("/metadata/name", "web-").set("/status/phase", "Failed");
+    let ended = ended.set("/spec/containers/0", container("app", Some("10m")));
+    assert_eq!(alarms([vec![ended], serving(2, "250m", [working(2, 50), running(2, 2)])].concat()), [""; 0]);
+    for status in ["Terminated", "NodeShutdown", "UnexpectedAdmissionError", "Init:ContainerStatusUnknown"] {
+        let rows = format!("web-79c4d8f6b5-8zk4w  1/1  Running  0  2d\nweb-79c4d8f6b5-x2x7q  0/1  {status}  0  9d\n");
+        let table = text(&format!("$ kubectl get pods -n shop\nNAME  READY  STATUS  RESTARTS  AGE\n{rows}"));
+        assert_eq!(crate::codes(&vec![working(2, 50), table]), ["within-tolerance"], "{status}");
+    }
 }

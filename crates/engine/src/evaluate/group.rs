@@ -11,13 +11,15 @@ pub(super) fn admit(pod: &Pod, sample: Option<Sample>, is_cpu: bool, inputs: &In
     match pod.phase {
         _ if pod.terminating => return Err(Exclusion::Terminating),
         Phase::Failed => return Err(Exclusion::Failed),
-        Phase::Pending => return Err(Exclusion::Pending),
         _ => {}
     }
     let sample = sample.filter(|sample| !settings.is_stale(sample.timestamp, now));
     // This comes first, as the start-up exclusions would let the others' low usage take such a pod away.
     if options.warm_up.is_some_and(|warm_up| is_within(warm_up, pod, sample, now)) {
         return Err(Exclusion::WithinWarmUp);
+    }
+    if pod.phase == Phase::Pending {
+        return Err(Exclusion::Pending);
     }
     let sample = sample.ok_or(Exclusion::NoSample)?;
     is_cpu.then(|| start_up_exclusion(pod, sample, settings, now)).flatten().map_or(Ok(sample.value), Err)

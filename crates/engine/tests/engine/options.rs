@@ -235,7 +235,8 @@ fn pods_that_are_warming_up_are_neither_spare_nor_an_outage() {
 
 #[test]
 fn a_warm_up_covers_pods_that_are_unready_just_ready_or_not_yet_sampled() {
-    let changes: [fn(Scene, usize) -> Scene; 3] = [
+    let changes: [fn(Scene, usize) -> Scene; 4] = [
+        |scene, index| scene.pod(index, |pod| pod.phase = Phase::Pending),
         |scene, index| scene.pod(index, |pod| pod.ready = Some(Readiness { status: Truth::False, since: ago(70) })),
         |scene, index| scene.pod(index, |pod| pod.ready = Some(Readiness { status: Truth::True, since: ago(6) })),
         Scene::without_sample,

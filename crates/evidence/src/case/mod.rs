@@ -14,7 +14,7 @@ use std::{borrow::Cow, sync::Arc};
 pub use forecast::{Basis, Forecast};
 pub use index::{Index, Options};
 use jiff::{SignedDuration, Timestamp};
-use loadline_engine::{PodSpec, Reference, Selector, Settings, TargetKind, Truth};
+use loadline_engine::{Phase, PodSpec, Reference, Selector, Settings, TargetKind, Truth};
 pub use metric::Gauge;
 pub use naming::{is_generated, is_named_after};
 
@@ -186,17 +186,19 @@ impl<'a> Case<'a> {
 
     /// The target's pods whose containers are shown or, if there is none, its template.
     pub fn blueprints(&self) -> Vec<Blueprint<'a>> {
-        let pods: Vec<_> = self.pod_blueprints().collect();
+        let pods: Vec<_> = self.pod_blueprints(|_| true).collect();
         if pods.is_empty() { self.template().into_iter().collect() } else { pods }
     }
 
-    /// The first of those.
+    /// One of those to stand for all. A pod that has ended may be of a template from long ago.
     pub fn blueprint(&self) -> Option<Blueprint<'a>> {
-        self.pod_blueprints().next().or_else(|| self.template())
+        let is_active =
+            |pod: &Pod| !pod.state.terminating && !matches!(pod.state.phase, Phase::Failed | Phase::Succeeded);
+        self.pod_blueprints(is_active).next().or_else(|| self.template()).or_else(|| self.blueprints().pop())
     }
 
-    fn pod_blueprints(&self) -> impl Iterator<Item = Blueprint<'a>> {
-        let shown = self.pods.iter().filter(|pod| !pod.state.spec.containers.is_empty());
+    fn pod_blueprints(&self, wanted: fn(&Pod) -> bool) -> impl Iterator<Item = Blueprint<'a>> {
+        let shown = self.pods.iter().filter(move |pod| wanted(pod) && !pod.state.spec.containers.is_empty());
         shown.map(|pod| Blueprint { meta: &pod.meta, path: "spec", spec: pod.state.spec.clone(), is_template: false })
     }
 

@@ -16,8 +16,8 @@ pub(super) const CAUSE: Cause = Cause {
     check,
 };
 
-/// The scheduler tries a waiting pod again at least every five minutes.
-const STILL_WAITING: SignedDuration = SignedDuration::from_mins(10);
+/// The scheduler tries a waiting pod again every five minutes, and rewrites a repeating event every thirty.
+const STILL_WAITING: SignedDuration = SignedDuration::from_mins(36);
 
 fn check(case: &Case<'_>) -> Option<Finding> {
     let has_no_node = |pod: &&Pod| {

@@ -1,4 +1,4 @@
-use loadline_engine::{Metric, Name, Source};
+use loadline_engine::{Metric, Name, Role, Source};
 use loadline_evidence::{Case, Message};
 
 use super::container_names;
@@ -74,8 +74,9 @@ fn check(case: &Case<'_>) -> Option<Finding> {
 
 /// Whether the template has the container already, while another metric covers the pods from before.
 fn is_being_renamed(case: &Case<'_>, container: &str, present: &[Name]) -> bool {
-    let is_coming =
-        case.template().is_some_and(|template| template.spec.containers.iter().any(|it| it.name == container));
+    let is_coming = case.template().is_some_and(|template| {
+        template.spec.containers.iter().any(|it| it.name == container && it.role != Role::Init)
+    });
     let mut others = case.hpa.spec.metrics.iter().filter_map(|metric| metric.source.container());
     is_coming && others.any(|other| other != container && present.iter().any(|name| name == other))
 }

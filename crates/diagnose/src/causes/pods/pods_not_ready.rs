@@ -21,10 +21,12 @@ fn check(case: &Case<'_>) -> Option<Finding> {
     }
     let total = pods::active(case).count();
     let unready: Vec<&Pod> = pods::active(case).filter(|pod| pod.meta.is_live() && !pod.state.is_serving()).collect();
+    // When most turn unready together, that is no missed probe.
+    let is_blip = |pod: &Pod| unready.len() <= (total / 2).max(1) && pods::has_just_turned(case, pod);
     let stuck: Vec<&Pod> = unready
         .iter()
         .copied()
-        .filter(|pod| pods::is_in_trouble(pod) || !(pods::is_new(case, pod) || pods::has_just_turned(case, pod)))
+        .filter(|pod| pods::is_in_trouble(pod) || !(pods::is_new(case, pod) || is_blip(pod)))
         .collect();
     let said = case.signal(&Message::NoUsableSamples);
     let (hpa, target) = (|| words::hpa(case), || words::target(case));
@@ -32,8 +34,9 @@ fn check(case: &Case<'_>) -> Option<Finding> {
     let counts_none_ready =
         case.target.present().is_some_and(|target| target.ready_replicas == Some(0) && target.replicas > Some(0));
     let is_reconciled = !case.hpa.status.is_empty() && case.hpa.status.current_replicas > 0;
-    let is_replacing = case.pods.iter().any(|pod| pod.state.terminating);
-    if total == 0 && is_replacing && !case.reads_all() {
+    let failing = case.hpa.status.failing_since().zip(case.now()).map(|(since, now)| now.duration_since(since));
+    let is_replacing = case.pods.iter().any(|pod| pods::is_leaving(case, pod)) && failing <= Some(pods::SETTLED);
+    if total == 0 && is_replacing && (said.is_some() || !case.reads_all()) {
         let message = format!("{} has no pod to measure while those of {} terminate", hpa(), target());
         let finding = Finding::new(Certainty::Likely, message).at_most(Severity::Info);
         return Some(finding.fix("wait for the new pods; if these stay, look at their nodes and finalizers"));

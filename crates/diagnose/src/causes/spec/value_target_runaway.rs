@@ -28,7 +28,8 @@ fn check(case: &Case<'_>) -> Option<Finding> {
         };
         // An event names the metric that decided.
         let is_its_doing = |(_, signal): &((), &Signal)| {
-            case.hpa.spec.metrics.len() == 1 || signal.quote.text.contains(gauge.metric.source.name())
+            let mut words = signal.quote.text.split([' ', '(']);
+            case.hpa.spec.metrics.len() == 1 || words.any(|word| word.eq_ignore_ascii_case(gauge.metric.source.name()))
         };
         let decides = case.forecast.as_ref()?.decision.deciding()?.metric == gauge.index;
         let spec = &case.hpa.spec;

@@ -14,6 +14,20 @@ use crate::{
     },
 };
 
+/// The STATUS of pods that their node ended or refused, which stay listed for days.
+const ENDED: &[&str] = &[
+    "failed",
+    "evicted",
+    "terminated",
+    "shutdown",
+    "nodeshutdown",
+    "nodeaffinity",
+    "preempting",
+    "deadlineexceeded",
+    "containerstatusunknown",
+    "unexpectedadmissionerror",
+    "topologyaffinityerror",
+];
 const TROUBLES: [&str; 9] = [
     "CrashLoopBackOff",
     "ImagePullBackOff",
@@ -70,7 +84,7 @@ impl<'a> Paste<'a> {
         let trouble = spelt(status.trim_start_matches("init:"), &TROUBLES);
         let phase = match status.as_str() {
             "completed" | "succeeded" => Phase::Succeeded,
-            "evicted" | "failed" | "containerstatusunknown" => Phase::Failed,
+            outcome if ENDED.contains(&outcome.trim_start_matches("init:")) => Phase::Failed,
             "unknown" | "nodelost" => Phase::Unknown,
             "running" | "terminating" | "notready" | "crashloopbackoff" | "runcontainererror" => Phase::Running,
             // A container that is not restarted has ended its pod.
