@@ -150,6 +150,21 @@ fn a_scale_that_it_writes_while_a_watch_is_down_is_remembered_as_its_own() {
 }
 
 #[test]
+fn behind_a_silent_watch_it_does_not_go_below_a_minimum_that_it_has_not_seen() {
+    let Some((cluster, _)) = SHARED.get() else { return };
+    let web = cluster.web("silent", 4);
+    let hpa = cluster.create(cluster.queue_hpa(&web, 4).down_window(0));
+    let relay = Relay::start(cluster);
+    let _control = relay.control("silent", &[]);
+    cluster.await_reason(&hpa, "ValidMetricFound");
+    relay.mute_watches();
+    cluster.patch(&hpa, json!({"spec": {"minReplicas": 4}}));
+    cluster.set_queue(&web, 1);
+    cluster.await_event(&hpa, "FailedRescale");
+    assert_eq!(relay.scale_writes(), [0; 0]);
+}
+
+#[test]
 fn statuses_that_cannot_be_written_cost_one_warning_a_second() {
     let Some((cluster, _)) = SHARED.get() else { return };
     cluster.create(Hpa::of(&cluster.web("unreported", 2)).cpu(50));

@@ -51,6 +51,7 @@ struct State {
     hook: Option<Hook>,
     requests: Vec<Request>,
     watches: Vec<TcpStream>,
+    is_muted: bool,
 }
 
 pub struct Relay {
@@ -87,6 +88,11 @@ impl Relay {
 
     pub fn cut_watches(&self) {
         self.state.lock().unwrap().watches.drain(..).for_each(|watch| drop(watch.shutdown(Shutdown::Both)));
+    }
+
+    /// From now on the watches stay open, and deliver nothing.
+    pub fn mute_watches(&self) {
+        self.state.lock().unwrap().is_muted = true;
     }
 
     /// The requests so far of one sort, refused or not.
@@ -137,6 +143,11 @@ fn pass_on(mut client: TcpStream, upstream: u16, state: &Mutex<State>) -> io::Re
         headers.join("\r\n")
     );
     server.write_all(&[head.as_bytes(), &body].concat())?;
-    io::copy(&mut server, &mut client)?;
+    let mut piece = [0; 8192];
+    while let length @ 1.. = server.read(&mut piece)? {
+        if !(request.is_watch() && state.lock().unwrap().is_muted) {
+            client.write_all(&piece[..length])?;
+        }
+    }
     client.shutdown(Shutdown::Both)
 }

@@ -79,6 +79,21 @@ fn a_restart_neither_shortens_a_window_nor_exceeds_a_policy() {
 }
 
 #[test]
+fn a_write_that_went_unreported_holds_the_policy_through_a_second_restart() {
+    let Some((cluster, _)) = SHARED.get() else { return };
+    let web = cluster.web("restarts", 4);
+    let policies = json!([{"type": "Pods", "value": 2, "periodSeconds": 1800}]);
+    let hpa = cluster.create(cluster.queue_hpa(&web, 8).set("/spec/behavior/scaleUp/policies", policies));
+    cluster.patch_status(&hpa, json!({"currentReplicas": 2, "desiredReplicas": 2}));
+    for _ in 0..2 {
+        let control = cluster.control("restarts", &[]);
+        cluster.await_reason(&hpa, "ScaleUpLimit");
+        control.decide(3);
+        assert_eq!(cluster.replicas(&web), 4);
+    }
+}
+
+#[test]
 fn an_hpa_whose_pods_cannot_be_watched_says_so_and_holds() {
     let Some((cluster, _)) = SHARED.get() else { return };
     let web = cluster.web("blind", 2);

@@ -49,7 +49,8 @@ pub(crate) fn hides_in_comments(text: &str) -> bool {
 
 /// Whether what follows this start of a line is outside quotes.
 fn is_bare(before: &str) -> bool {
-    ['"', '\''].into_iter().all(|quote| before.matches(quote).count() % 2 == 0)
+    let count = |mark| before.matches(mark).count();
+    count("'") % 2 == 0 && (count("\"") - count("\\\"")) % 2 == 0
 }
 
 /// The lines outside block scalars, without their indentation.
@@ -101,6 +102,7 @@ mod tests {
     fn a_comment_is_a_template_only_outside_block_scalars() {
         assert!(hides_in_comments("#@ load(\"x\")\na: 1") && hides_in_comments("a: #{Max}#"));
         assert!(!hides_in_comments("a: |\n  #@ load(\"x\")\n  b: #{c}\n# d: #{e}"));
+        assert!(!hides_in_comments(r#"a: "puts \"pid: #{pid}\"""#));
         assert!(!hides_in_comments("a: \"user: #{b}\"\nc: 80  # was: #{d}"));
     }
 }

@@ -33,6 +33,20 @@ fn a_dry_run_a_pause_and_a_misspelt_pause_write_no_scale() {
 }
 
 #[test]
+fn the_window_starts_when_a_dry_run_ends() {
+    let Some(cluster) = MANAGED.get() else { return };
+    let web = cluster.web("rehearsed", 4);
+    let own = cluster.create(with_option(autoscaler(cluster.queue_hpa(&web, 1).down_window(0)), "dry-run", "true"));
+    let control = cluster.beside("rehearsed");
+    cluster.await_why(&own, "dry run: would scale to 1");
+    control.decide(2);
+    let window = json!({"behavior": {"scaleDown": {"stabilizationWindowSeconds": 600}}});
+    cluster.patch(&own, json!({"metadata": {"annotations": null}, "spec": window}));
+    cluster.await_why(&own, "waiting out the scale-down window");
+    assert_eq!(cluster.replicas(&web), 4);
+}
+
+#[test]
 fn an_own_period_takes_the_place_of_the_controllers() {
     let Some(cluster) = MANAGED.get() else { return };
     let (quick, slow) = (cluster.web("period", 2), cluster.launch(Workload::deployment("period", "slow").replicas(2)));

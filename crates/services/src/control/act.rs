@@ -83,7 +83,9 @@ async fn reconcile(term: &Term, follower: &mut Follower, outbox: &Outbox) {
                 info!(namespace, autoscaler, kind, from, to, reason, "rescaled");
             }
             Err(Setback::Outdated) if attempts.next().is_some() => continue,
-            Err(Setback::Outdated) => observation.write_error = Some("the target keeps being changed by others".into()),
+            Err(Setback::Outdated) => {
+                observation.write_error = Some("the target or its autoscaler keeps being changed by others".into())
+            }
             Err(Setback::Failed(error)) => {
                 if may_have_landed(&error) && !is_unchanged(term, &observation, target).await {
                     follower.history.unknown_until = Some(Timestamp::now());
@@ -93,14 +95,29 @@ async fn reconcile(term: &Term, follower: &mut Follower, outbox: &Outbox) {
         }
         break observation;
     };
-    outbox.post(&observation, settings, follower.slot().hpa());
+    let assumed_scale = unreported_scale(&observation, follower.history.unknown_until);
+    outbox.post(&observation, settings, follower.slot().hpa(), assumed_scale);
     follower.publish(&observation);
+}
+
+/// A scale that holds the policies and that the status does not show. Unless it does, the next controller forgets it.
+fn unreported_scale(
+    Observation { hpa, decision, .. }: &Observation,
+    unknown_until: Option<Timestamp>,
+) -> Option<Timestamp> {
+    let shown = hpa.status.last_scale_time.map(|time| time.as_second() + 1);
+    let second = unknown_until.filter(|_| hpa.spec.behavior.is_some() && decision.held().is_none())?.as_second();
+    Timestamp::from_second(second).ok().filter(|_| Some(second) > shown)
 }
 
 /// Writes the decided count, but only over the count that was decided on.
 async fn write_scale(term: &Term, slot: &Slot, observation: &Observation, target: &Target) -> Result<(), Setback> {
     let (hpa, client, index) = (&observation.hpa, &term.controller.client, &term.controller.observer.index);
     let (namespace, reference) = (hpa.namespace.as_str(), &hpa.spec.scale_target_ref);
+    let goes_down = observation.decision.desired < observation.decision.current;
+    if goes_down && !Box::pin(term.controller.observer.confirm(hpa)).await.map_err(Setback::Failed)? {
+        return Err(Setback::Outdated);
+    }
     let forget = || index.forget_scale(namespace, reference, &target.scale);
     let mut seen = Scale::clone(&target.scale);
     let mut attempts = 1..ATTEMPTS;

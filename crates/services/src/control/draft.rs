@@ -27,6 +27,19 @@ pub(super) enum Previous {
     Unseen(Box<Status>),
 }
 
+impl Previous {
+    /// The same with a last scale no earlier than this.
+    pub fn scaled_at(self, time: Option<Timestamp>) -> Self {
+        let mut status = match self {
+            _ if time.is_none() => return self,
+            Self::Watched(watched) => Box::new(watched.status.clone()),
+            Self::Unseen(status) => status,
+        };
+        status.last_scale_time = status.last_scale_time.max(time);
+        Self::Unseen(status)
+    }
+}
+
 impl Draft {
     pub fn new(
         Observation { hpa, decision, write_error, .. }: &Observation,

@@ -79,7 +79,13 @@ impl Outbox {
     }
 
     /// Takes the status and events of a reconcile. `watched` is the autoscaler as the index has it by now.
-    pub fn post(&self, observation: &Observation, settings: &Settings, watched: Arc<Hpa>) {
+    pub fn post(
+        &self,
+        observation: &Observation,
+        settings: &Settings,
+        watched: Arc<Hpa>,
+        assumed_scale: Option<Timestamp>,
+    ) {
         let now = Timestamp::from_second(Timestamp::now().as_second()).unwrap_or_default();
         let events = observation.report(settings).events();
         let mut contents = lock(&self.contents);
@@ -89,6 +95,7 @@ impl Outbox {
             }
             _ => Previous::Watched(watched),
         };
+        let previous = previous.scaled_at(assumed_scale);
         let draft = Draft::new(observation, previous, now);
         let status = draft.status(settings);
         contents.wanted = Digest::of(&status);

@@ -83,13 +83,20 @@ pub(super) struct Ledger {
     /// The change that was last judged.
     judged: Option<Name>,
     versions: VecDeque<Name>,
+    /// The second of the last write that names its author.
+    authored: u32,
     /// Writes that failed in a way that leaves open whether they were stored.
     doubtful: u8,
 }
 
 impl Ledger {
     pub fn new(hpa: &Hpa) -> Self {
-        Self { judged: hpa.status_write.version.clone(), versions: VecDeque::new(), doubtful: 0 }
+        Self {
+            judged: hpa.status_write.version.clone(),
+            versions: VecDeque::new(),
+            authored: second_of(&hpa.status_write),
+            doubtful: 0,
+        }
     }
 
     pub fn wrote(&mut self, version: Name) {
@@ -103,6 +110,7 @@ impl Ledger {
 
     /// Judges a change, during a term that `began` then.
     pub fn writer(&mut self, write: &StatusWrite, began: Timestamp) -> Writer {
+        let has_new_author = std::mem::replace(&mut self.authored, second_of(write)) != self.authored;
         // A list may fold our write and someone's edit into one version.
         let Some(version) = &write.version else { return Writer::Passing };
         if self.judged.replace(version.clone()).as_ref() == Some(version) {
@@ -111,6 +119,10 @@ impl Ledger {
         if let Some(place) = self.versions.iter().position(|own| own == version) {
             self.versions.drain(..=place);
             return Writer::Us;
+        }
+        // An edit that only removes fields leaves no trace of its author, so the last one seems to have written again.
+        if !has_new_author && write.runner() == Some(Runner::Loadline) {
+            return Writer::Passing;
         }
         let manager = write.author.as_ref().map(|(manager, _)| manager.as_str());
         let like_us = manager.is_none() || write.runner() == Some(Runner::Loadline);
@@ -126,6 +138,10 @@ impl Ledger {
     }
 }
 
+fn second_of(write: &StatusWrite) -> u32 {
+    write.author.as_ref().map_or(0, |(_, time)| time.as_second() as u32)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -138,9 +154,10 @@ mod tests {
         let long_ago = Timestamp::UNIX_EPOCH;
         let by = |manager: &str, version: &str| StatusWrite {
             version: Some(version.into()),
-            author: (!manager.is_empty()).then(|| (manager.into(), long_ago)),
+            author: (!manager.is_empty())
+                .then(|| (manager.into(), Timestamp::from_second(version.parse().unwrap()).unwrap())),
         };
-        let mut ledger = Ledger { judged: None, versions: ["1".into(), "2".into()].into(), doubtful: 1 };
+        let mut ledger = Ledger { judged: None, versions: ["1".into(), "2".into()].into(), authored: 0, doubtful: 1 };
         assert_eq!(ledger.writer(&by(STOCK, "2"), long_ago), Writer::Us);
         assert_eq!(ledger.writer(&by(STOCK, "3"), Timestamp::now()), Writer::Rival);
         assert_eq!(ledger.writer(&by("kubectl-patch", "4"), long_ago), Writer::Passing);
@@ -148,6 +165,7 @@ mod tests {
         assert_eq!(ledger.writer(&by("", "6"), long_ago), Writer::Rival);
         assert_eq!(ledger.writer(&by(US, "7"), Timestamp::now()), Writer::Passing);
         assert_eq!(ledger.writer(&by(US, "8"), long_ago), Writer::Rival);
+        assert_eq!(ledger.writer(&StatusWrite { version: Some("9".into()), ..by(US, "8") }, long_ago), Writer::Passing);
         assert_eq!(ledger.writer(&StatusWrite::default(), long_ago), Writer::Passing);
     }
 }

@@ -25,6 +25,7 @@ use std::{
 pub(crate) use flavor::ByFlavor;
 pub use flavor::{Flavor, autoscalers};
 pub use hpa::{Hpa, Slot, StatusWrite};
+use jiff::Timestamp;
 pub use labelled::Labelled;
 use loadline_cluster::{Client, Resource, Scale};
 use loadline_engine::{Labels, Member, Name, Pod, Reference, Selector};
@@ -164,6 +165,37 @@ impl Index {
             namespace.rosters.hpas.aimed_at(&hpa.spec.scale_target_ref).next().map(|slot| slot.hpa())
         };
         self.read(&hpa.namespace, first)?
+    }
+
+    /// When an autoscaler of the other kind last scaled its target.
+    pub(crate) fn last_scale_by_other_kind(&self, hpa: &Hpa) -> Option<Timestamp> {
+        let other = Flavor::ALL.into_iter().find(|flavor| *flavor != hpa.flavor)?;
+        self.read(&hpa.namespace, |namespace| {
+            let aimed = namespace.rosters[other].aimed_at(&hpa.spec.scale_target_ref);
+            aimed.filter_map(|slot| slot.hpa().status.last_scale_time).max()
+        })?
+    }
+
+    /// Asks the server whether an autoscaler is still as the watch has it, and its target still its own.
+    pub(crate) async fn confirm(&self, hpa: &Hpa) -> loadline_cluster::Result<bool> {
+        let (namespace, hpas) = (hpa.namespace.as_str(), &self.resources.hpas);
+        let (mut is_same, mut has_rival) = (false, false);
+        // A list needs no further right.
+        let itself = hpa.resource.path(namespace).query("fieldSelector", format!("metadata.name={}", hpa.name));
+        let compare = |object| {
+            let live = Hpa::read(hpa.flavor, &hpa.resource, &object);
+            is_same = live.uid == hpa.uid && live.asks_the_same(hpa);
+        };
+        self.client.list(&itself, compare).await?;
+        if hpa.flavor == Flavor::Autoscaler {
+            let target = &hpa.spec.scale_target_ref;
+            let look = |object| {
+                let theirs = &Hpa::read(Flavor::Hpa, hpas, &object).spec.scale_target_ref;
+                has_rival |= roster::is_same_workload(theirs, target);
+            };
+            self.client.list(&hpas.path(namespace), look).await?;
+        }
+        Ok(is_same && !has_rival)
     }
 
     /// Whether no other autoscaler of its kind scales its target.

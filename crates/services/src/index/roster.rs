@@ -80,7 +80,7 @@ fn filed(target: &Reference) -> (&str, &str) {
 }
 
 /// Kinds have moved out of the core and `extensions` groups, and may still be reached there.
-fn is_same_workload(a: &Reference, b: &Reference) -> bool {
+pub(super) fn is_same_workload(a: &Reference, b: &Reference) -> bool {
     let is_legacy = |target: &Reference| matches!(target.group(), "" | "extensions");
     a.name == b.name && a.kind.eq_ignore_ascii_case(&b.kind) && (a.group() == b.group() || is_legacy(a) || is_legacy(b))
 }

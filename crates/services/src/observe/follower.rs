@@ -2,7 +2,7 @@
 
 use std::{
     hash::{DefaultHasher, Hash, Hasher},
-    sync::Arc,
+    sync::{Arc, atomic::AtomicBool},
     time::Duration,
 };
 
@@ -11,7 +11,7 @@ use jiff::{SignedDuration, Timestamp};
 use loadline_engine::{Direction, History, MetricsApi, Snapshot, decide_with};
 use tokio::time::{Instant, sleep, timeout_at};
 
-use super::{Observation, Observer, readings::Reader};
+use super::{Observation, Observer, footing::Footing, readings::Reader};
 use crate::index::{Hpa, Slot};
 
 /// Follows one autoscaler.
@@ -24,6 +24,10 @@ pub struct Follower {
     due: Option<Instant>,
     /// The next samples of the pods that the latest decision measured, if their source can tell.
     arrival: Option<BoxFuture<'static, ()>>,
+    /// Under what the history was made.
+    footing: Option<Footing>,
+    /// Whether a custom or external metric of it was slow to answer the last time.
+    reads_slowly: AtomicBool,
     /// Whether its decisions are carried out.
     pub(crate) acts: bool,
     /// Whether it only takes one look, so that its end is no news to the sinks.
@@ -32,7 +36,18 @@ pub struct Follower {
 
 impl Follower {
     pub(super) fn new(observer: Arc<Observer>, slot: Arc<Slot>) -> Self {
-        Self { observer, slot, history: History::default(), due: None, arrival: None, acts: false, is_passing: false }
+        let (history, reads_slowly) = Default::default();
+        Self {
+            observer,
+            slot,
+            history,
+            due: None,
+            arrival: None,
+            footing: None,
+            reads_slowly,
+            acts: false,
+            is_passing: false,
+        }
     }
 
     /// The autoscaler.
@@ -81,17 +96,24 @@ impl Follower {
             let target = observer.target(&hpa).await;
             let (selector, snapshot, samples) = match &target {
                 Ok(target) => {
-                    Reader { observer, hpa: &hpa, settings: &settings, options }.snapshot(&target.scale, due).await
+                    let reads_slowly = &self.reads_slowly;
+                    Reader { observer, hpa: &hpa, settings: &settings, options, reads_slowly }
+                        .snapshot(&target.scale, due)
+                        .await
                 }
                 Err(error) => {
                     (None, Snapshot { scale: Err(error.clone()), pods: Vec::new(), readings: Vec::new() }, None)
                 }
             };
+            let footing = Footing::new(&hpa, Timestamp::now(), observer.origin.elapsed());
+            if let Some(before) = self.footing.replace(footing).filter(|_| self.acts) {
+                footing.carry_over(before, &mut self.history);
+            }
             if let Ok(scale) = &snapshot.scale
                 && self.history.recommendations.is_empty()
             {
-                // The moves of an HPA that it gives way to still count against the policies when it takes over.
-                let rivals = observer.index.rival(&hpa).and_then(|rival| rival.status.last_scale_time);
+                // The moves of the one that it takes over from still count against the policies.
+                let rivals = observer.index.last_scale_by_other_kind(&hpa);
                 let known = self.history.unknown_until.max(rivals.min(Some(Timestamp::now())));
                 self.history.unknown_until = unknown_until(&hpa, scale.replicas).max(known);
             }

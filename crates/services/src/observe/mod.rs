@@ -9,6 +9,7 @@
 
 mod facts;
 mod follower;
+mod footing;
 mod readings;
 mod shadow;
 mod target;
@@ -117,6 +118,8 @@ pub struct Observer {
     scale_reads: Lane,
     custom_reads: Lane,
     external_reads: Lane,
+    /// For those of either kind that were slow the last time.
+    slow_reads: Lane,
     /// The instant from which periods are counted.
     origin: Instant,
 }
@@ -133,6 +136,7 @@ impl Observer {
             scale_reads: lane(),
             custom_reads: lane(),
             external_reads: lane(),
+            slow_reads: lane(),
             origin: Instant::now(),
             options,
         }

@@ -1,6 +1,9 @@
 //! From a target's Scale to the engine's snapshot: its pods and each metric's reading.
 
-use std::sync::Arc;
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering::Relaxed},
+};
 
 use futures::future::{OptionFuture, join, join_all};
 use jiff::Timestamp;
@@ -11,7 +14,7 @@ use loadline_engine::{
 use loadline_evidence::{MetricValue, PodSelector, read};
 use tokio::time::Instant;
 
-use super::{Observer, Samples};
+use super::{Observer, SLOW_READ, Samples};
 use crate::index::Hpa;
 
 /// The namespace's samples, if they were needed and could be read.
@@ -23,6 +26,7 @@ pub(super) struct Reader<'a> {
     pub hpa: &'a Hpa,
     pub settings: &'a Settings,
     pub options: &'a Options,
+    pub reads_slowly: &'a AtomicBool,
 }
 
 impl Reader<'_> {
@@ -65,7 +69,8 @@ impl Reader<'_> {
         let needs_usage = sources().any(|source| source.api() == MetricsApi::Resource);
         let usage = OptionFuture::from(needs_usage.then(|| observer.usage.read(&hpa.namespace, selector, due)));
         let others = sources().filter(|source| source.api() != MetricsApi::Resource);
-        let (usage, values) = join(usage, join_all(others.map(|source| self.values(selector, source)))).await;
+        let was_slow = self.reads_slowly.swap(false, Relaxed);
+        let (usage, values) = join(usage, join_all(others.map(|source| self.values(selector, source, was_slow)))).await;
 
         // Pods are looked up last, so that they are no older than their samples.
         observer.index.settled(Some(hpa)).await;
@@ -87,21 +92,26 @@ impl Reader<'_> {
         (pods, readings, usage.and_then(Result::ok))
     }
 
-    async fn values(&self, pods: &Selector, source: &Source) -> Result<Vec<MetricValue>, Failure> {
-        let Observer { discovery, custom_reads, external_reads, .. } = self.observer;
+    async fn values(&self, pods: &Selector, source: &Source, was_slow: bool) -> Result<Vec<MetricValue>, Failure> {
+        let Observer { discovery, custom_reads, external_reads, slow_reads, .. } = self.observer;
         let namespace = self.hpa.namespace.as_str();
-        let list = match source {
-            Source::Pods { metric } => {
-                custom_reads.run(namespace, || discovery.pods_metric(namespace, pods, metric)).await
-            }
-            Source::Object { object, metric } => {
-                custom_reads.run(namespace, || discovery.object_metric(namespace, object, metric)).await
-            }
-            Source::External { metric } => {
-                external_reads.run(namespace, || discovery.client().external_metric(namespace, metric)).await
-            }
-            Source::Resource { .. } | Source::ContainerResource { .. } => return Err(Failure::NothingReturned),
+        let lane = match source.api() {
+            _ if was_slow => slow_reads,
+            MetricsApi::External => external_reads,
+            _ => custom_reads,
         };
+        let ask = || async {
+            let start = Instant::now();
+            let list = match source {
+                Source::Pods { metric } => discovery.pods_metric(namespace, pods, metric).await,
+                Source::Object { object, metric } => discovery.object_metric(namespace, object, metric).await,
+                Source::External { metric } => discovery.client().external_metric(namespace, metric).await,
+                Source::Resource { .. } | Source::ContainerResource { .. } => Ok(Default::default()),
+            };
+            self.reads_slowly.fetch_or(start.elapsed() >= SLOW_READ, Relaxed);
+            list
+        };
+        let list = lane.run(namespace, ask).await;
         let list = list.map_err(|error| Failure::Fetch { error: error.to_string() })?;
         let values = read::metric_values(&list);
         // An item that can't be read, such as NaN, must not just be left out of the sum.

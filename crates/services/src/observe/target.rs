@@ -33,6 +33,11 @@ impl Observer {
         Ok(Target { resource, scale: scale.into() })
     }
 
+    /// Whether the server has the autoscaler as the index does. A watch that has fallen silent looks live for a minute.
+    pub(crate) async fn confirm(&self, hpa: &Hpa) -> Result<bool> {
+        self.scale_reads.run(&hpa.namespace, || self.index.confirm(hpa)).await
+    }
+
     async fn resolve(&self, reference: &Reference) -> Result<Resource> {
         match self.discovery.resolve(reference).await {
             // OpenShift once served its kinds in the core group, and autoscalers from then live on.

@@ -68,12 +68,16 @@ impl Mirror for Pods {
     }
 
     fn put(&mut self, key: PodKey, pod: &Node) {
-        let statuses = ["containerStatuses", "initContainerStatuses"].map(|list| pod.at(&["status", list]));
+        let containers = |(list, is_passing)| {
+            pod.at(&["status", list]).into_iter().flat_map(Node::items).map(move |status| container(status, is_passing))
+        };
+        let lists =
+            [("containerStatuses", false), ("initContainerStatuses", true), ("ephemeralContainerStatuses", true)];
         let pod = Pod {
             labels: labels(pod.at(&["metadata", "labels"])),
             node: text(pod, &["spec", "nodeName"]).into(),
             running: text(pod, &["status", "phase"]) == "Running",
-            containers: statuses.into_iter().flatten().flat_map(Node::items).map(container).collect(),
+            containers: lists.into_iter().flat_map(containers).collect(),
         };
         self.0.write().pods.insert(key, pod);
     }
@@ -83,9 +87,14 @@ impl Mirror for Pods {
     }
 }
 
-fn container(status: &Node) -> (Name, ContainerState) {
-    let state = status.at(&["state", "running"]).map_or(ContainerState::Stopped, |running| {
-        ContainerState::Running(text(running, &["startedAt"]).parse().ok().map(Timestamp::as_millisecond))
-    });
+fn container(status: &Node, is_passing: bool) -> (Name, ContainerState) {
+    let state = match status.at(&["state", "running"]) {
+        Some(running) => {
+            ContainerState::Running(text(running, &["startedAt"]).parse().ok().map(Timestamp::as_millisecond))
+        }
+        None if is_passing => ContainerState::Finished,
+        None if status.at(&["state", "waiting"]).is_some() => ContainerState::Waiting,
+        None => ContainerState::Stopped,
+    };
     (text(status, &["name"]).into(), state)
 }

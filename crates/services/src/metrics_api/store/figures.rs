@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use loadline_engine::{Format, Name, PodUsage, Quantity, Resources};
 use loadline_evidence::{GapReason, UsageGap};
 
-use super::{ContainerState, Fault, Figure, Node, Pod, PodKey, Store};
+use super::{ContainerState, Fault, Figure, Node, Pod, PodKey, Store, series::HOUSEKEEPING_MILLIS};
 
 /// What all of a pod's running containers use.
 #[derive(Debug, PartialEq, Eq)]
@@ -89,6 +89,9 @@ impl Store {
         let reported = node.pods.get(key).ok_or_else(|| node.explain_absence(pod))?;
         let lacking = |reason, name: &str| node.explain(reason, &format!("container {name}"));
         for (name, state) in &pod.containers {
+            if *state == ContainerState::Waiting {
+                return Err(lacking(GapReason::Restarted, name));
+            }
             if let ContainerState::Running(since) = *state
                 && reported.iter().all(|(reported, _)| reported != name)
             {
@@ -103,7 +106,8 @@ impl Store {
             match series.ok_or(GapReason::Incomplete).and_then(|series| series.figure(since, self.timing.lifetime, now))
             {
                 Ok(figure) => containers.push((name.as_str(), figure)),
-                // Runtimes go on listing containers that have ended, such as init containers.
+                // Runtimes go on listing containers that have ended.
+                Err(_) if state == Some(ContainerState::Finished) => {}
                 Err(GapReason::Incomplete | GapReason::Frozen) if state == Some(ContainerState::Stopped) => {}
                 Err(reason) => return Err(lacking(reason, name)),
             }
@@ -127,7 +131,7 @@ impl Node {
         let message = match reason {
             GapReason::TooYoung => format!("{subject} has not been sampled twice yet"),
             GapReason::Restarted => format!("{subject} has restarted, and has not been sampled twice since"),
-            GapReason::CounterReset => format!("the CPU counter or the clock of {subject} went backwards"),
+            GapReason::CounterReset => format!("the CPU counter of {subject} went backwards, or its clock jumped"),
             GapReason::Frozen => format!("the kubelet keeps repeating an old sample of {subject}"),
             GapReason::NotRunning => format!("{subject} has no running container"),
             GapReason::NotReported => format!("the kubelet answers, but does not mention {subject}"),
@@ -138,7 +142,8 @@ impl Node {
 
     fn explain_absence(&self, pod: &Pod) -> Fault {
         let states = || pod.containers.iter().map(|(_, state)| *state);
-        let reason = if !pod.containers.is_empty() && states().all(|state| state == ContainerState::Stopped) {
+        let reason = if !pod.containers.is_empty() && !states().any(|state| matches!(state, ContainerState::Running(_)))
+        {
             GapReason::NotRunning
         } else if states()
             .any(|state| matches!(state, ContainerState::Running(since) if self.was_sampled_before(since)))
@@ -152,8 +157,6 @@ impl Node {
 
     /// Whether the latest answer could not yet have had a container that started at `since`.
     fn was_sampled_before(&self, since: Option<i64>) -> bool {
-        /// How long a kubelet may take to notice a new container.
-        const HOUSEKEEPING_MILLIS: i64 = 30_000;
         since.is_some_and(|since| self.clock < since.saturating_add(HOUSEKEEPING_MILLIS))
     }
 }

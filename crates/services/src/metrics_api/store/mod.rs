@@ -55,7 +55,12 @@ pub(super) struct Pod {
 pub(super) enum ContainerState {
     /// Since this many Unix milliseconds, if known.
     Running(Option<i64>),
+    /// It is to be started again.
+    Waiting,
+    /// It has ended, and may be started again.
     Stopped,
+    /// An init or a debugging container that has done its work.
+    Finished,
 }
 
 /// What one answer says of the node or of one container. Times are Unix milliseconds.

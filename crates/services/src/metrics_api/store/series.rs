@@ -8,6 +8,8 @@ use super::{Reading, Timing};
 
 /// A rate over a shorter life than this is mostly start-up cost.
 const MIN_FIRST_WINDOW_MILLIS: i64 = 10_000;
+/// How long a kubelet may take to sample a container, or to notice a new one.
+pub(super) const HOUSEKEEPING_MILLIS: i64 = 30_000;
 
 /// What a node or a container uses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,7 +63,9 @@ impl Series {
             Some(old) if old.last.time == last.time => return Some(old),
             Some(old) if reading.start.is_some_and(|start| start >= old.last.time) => since_start(GapReason::Restarted),
             Some(old) if old.has_expired(timing.lifetime, now) => since_start(GapReason::TooYoung),
-            Some(old) if old.runs_backwards_to(last, reading.start) => Before::Unknown(GapReason::CounterReset),
+            Some(old) if old.runs_backwards_to(last, reading.start) || old.leaps_to(last, now) => {
+                Before::Unknown(GapReason::CounterReset)
+            }
             Some(old) => Before::Sampled(old.last),
             None => since_start(GapReason::TooYoung),
         };
@@ -80,6 +84,12 @@ impl Series {
         }
         let (before, first_sampled) = match self.before {
             Before::Sampled(point) => (point, point.time),
+            // A runtime may give a new start to a container that has long been running, and counting.
+            Before::Started(time)
+                if running_since.is_some_and(|since| time.saturating_sub(since) > HOUSEKEEPING_MILLIS) =>
+            {
+                return Err(GapReason::Restarted);
+            }
             Before::Started(time) => (Point { time, cpu: 0 }, self.last.time),
             Before::Unknown(reason) => return Err(reason),
         };
@@ -94,6 +104,12 @@ impl Series {
 
     fn has_expired(&self, lifetime: Duration, now: Instant) -> bool {
         now.duration_since(self.seen) > lifetime
+    }
+
+    /// Whether the node's clock has gone far further than ours, which would spread the usage too thin.
+    fn leaps_to(&self, next: Point, now: Instant) -> bool {
+        let ours = now.duration_since(self.seen).as_millis() as i64;
+        next.time.saturating_sub(self.last.time) > ours.saturating_add(HOUSEKEEPING_MILLIS)
     }
 
     fn runs_backwards_to(&self, next: Point, start: Option<i64>) -> bool {

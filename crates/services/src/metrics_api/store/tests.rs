@@ -115,6 +115,7 @@ fn a_break_in_one_container_withholds_the_whole_pod_for_one_scrape() {
         (reading(30, 1.0, 10), CounterReset),
         (reading(30, 200.0, LONG_AGO - 1), CounterReset),
         (reading(5, 200.0, LONG_AGO), CounterReset),
+        (reading(150, 115.0, LONG_AGO), CounterReset),
     ];
     for (broken, reason) in breaks {
         let mut bench = Bench::new();
@@ -140,6 +141,14 @@ fn a_restart_that_only_the_status_shows_withholds_the_pod() {
 }
 
 #[test]
+fn a_start_that_the_status_belies_does_not_turn_hours_of_work_into_seconds() {
+    let mut bench = Bench::settled();
+    bench.pod().containers = [("app".into(), ContainerState::Running(Some(LONG_AGO * 1000)))].into();
+    bench.scrape(30, &[("app", reading(30, 115.0, 18))]);
+    assert_eq!(bench.millicores(30), Err(Restarted));
+}
+
+#[test]
 fn a_running_container_without_data_withholds_the_pod_and_an_ended_one_does_not() {
     let running = ContainerState::Running(Some(LONG_AGO * 1000));
     let listed = [("app", reading(30, 115.0, LONG_AGO)), ("other", Reading { start: Some(1), ..Reading::default() })];
@@ -149,6 +158,8 @@ fn a_running_container_without_data_withholds_the_pod_and_an_ended_one_does_not(
         (&listed[..1], ContainerState::Running(Some(29_000)), Err(TooYoung)),
         (&listed[..], ContainerState::Stopped, Ok(500)),
         (&listed[..1], ContainerState::Stopped, Ok(500)),
+        (&listed[..1], ContainerState::Waiting, Err(Restarted)),
+        (&[listed[0], ("other", reading(-50, 1.0, LONG_AGO))], ContainerState::Finished, Ok(500)),
     ] {
         let mut bench = Bench::settled();
         bench.pod().containers = [("other".into(), state)].into();
