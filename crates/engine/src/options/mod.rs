@@ -9,7 +9,8 @@
 //! # let now = jiff::Timestamp::constant(1_800_000_000, 0);
 //! # let spec: Spec = serde_json::from_str(
 //! #     r#"{"scaleTargetRef": {"kind": "Deployment", "name": "web"}, "maxReplicas": 9}"#).unwrap();
-//! # let (mut history, previous, labels) = (History::default(), Status::default(), Labels::default());
+//! # let (mut history, previous) = (History::default(), Status::default());
+//! # let labels = Labels::from_iter([("pod-template-hash", "6d4cf56db6")]);
 //! let options = Options::parse([("loadline.dev/dry-run", "true"), ("loadline.dev/own-pods-only", "true")]);
 //! let settings = Settings::default().for_autoscaler_kind();
 //!
