@@ -16,6 +16,9 @@ use crate::{
     service,
 };
 
+/// Nothing that it does is urgent to within this.
+const BATCH: Duration = Duration::from_millis(15);
+
 const EXAMPLES: &str = "Examples:
   # Autoscalers only, beside the stock controller
   loadline control --manage autoscalers
@@ -115,7 +118,7 @@ impl Args {
             monitor: self.monitor.options(),
         };
         let flavors: Vec<_> = self.manage.iter().copied().map(Flavor::from).collect();
-        self.service.run(async {
+        self.service.run_in_batches(BATCH, async {
             let mut shutdown = std::pin::pin!(service::shutdown()?);
             let server = Server::bind(self.listen).await?;
             let start = async {

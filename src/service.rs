@@ -1,6 +1,6 @@
 //! What the long-running commands share: logs, a runtime, and a clean end on a signal.
 
-use std::{io, process::ExitCode};
+use std::{io, process::ExitCode, thread, time::Duration};
 
 use anyhow::Context;
 use tracing::Level;
@@ -31,6 +31,15 @@ enum Format {
 impl Args {
     /// Starts the logs and runs a service to its end.
     pub fn run(&self, service: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result<ExitCode> {
+        self.run_in_batches(Duration::ZERO, service)
+    }
+
+    /// The same, pausing whenever it runs out of work. Answers that are handled together, on warm caches, cost far less.
+    pub fn run_in_batches(
+        &self,
+        pause: Duration,
+        service: impl Future<Output = anyhow::Result<()>>,
+    ) -> anyhow::Result<ExitCode> {
         // Libraries stay silent: their lines repeat ours, and may hold credentials.
         let logs = tracing_subscriber::registry().with(Targets::new().with_target("loadline", self.log_level));
         let lines = tracing_subscriber::fmt::layer().with_writer(io::stderr).with_ansi(false).with_target(false);
@@ -38,8 +47,9 @@ impl Args {
             Format::Text => logs.with(lines).try_init()?,
             Format::Json => logs.with(lines.json().flatten_event(true)).try_init()?,
         }
-        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(THREADS).enable_all().build();
-        let runtime = runtime.context("cannot start the runtime")?;
+        let mut runtime = tokio::runtime::Builder::new_multi_thread();
+        runtime.worker_threads(THREADS).on_thread_park(move || thread::sleep(pause)).enable_all();
+        let runtime = runtime.build().context("cannot start the runtime")?;
         let result = runtime.block_on(service);
         runtime.shutdown_background();
         result.map(|()| ExitCode::SUCCESS)

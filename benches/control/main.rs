@@ -114,11 +114,19 @@ fn measure(plane: &ControlPlane, metrics: &Metrics, fleet: &Fleet, run: Run, wit
     // The stock controller reads metrics once for each decision.
     let decisions = || if user == ACCOUNT { our_decisions(port) } else { metrics.reads(MetricsApi::Resource, None) };
     let requests = plane.request_count(user);
-    let (start, cpu, decided) = (Instant::now(), controller.cpu_time(), decisions());
+    // Counting ours takes a scrape of every series, which the stock controller is spared, so that is left out.
+    let (decided, start, cpu_before) = (decisions(), Instant::now(), controller.cpu_time());
     sleep(WINDOW);
-    wait("a whole pass", pause, &|| decisions() - decided >= fleet.size);
-    let passes = (decisions() - decided) as f64 / fleet.size as f64;
-    let (elapsed, cpu) = (start.elapsed(), controller.cpu_time() - cpu);
+    eprintln!("{run:?}: a whole pass");
+    let (elapsed, cpu, passes) = loop {
+        let (elapsed, cpu) = (start.elapsed(), controller.cpu_time() - cpu_before);
+        let passes = (decisions() - decided) as f64 / fleet.size as f64;
+        if passes >= 1.0 {
+            break (elapsed, cpu, passes);
+        }
+        assert!(controller.exit_status().is_none(), "{}", controller.log());
+        sleep(pause);
+    };
     let requests = plane.request_count(user) - requests;
     assert_eq!(fleet.changed_since(DEPLOYMENTS, revision), 0, "drift within the tolerance scaled something");
 

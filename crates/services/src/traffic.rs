@@ -55,6 +55,8 @@ impl Pace {
 /// but gives up its place, so a hanging one can't either.
 pub struct Lane {
     width: usize,
+    /// How many places one namespace gets.
+    share: usize,
     slow: Duration,
     pace: Arc<Pace>,
     places: Semaphore,
@@ -65,7 +67,12 @@ impl Lane {
     /// A lane with `width` places, each of which is held for `slow` at most.
     pub fn new(width: usize, slow: Duration, pace: Arc<Pace>) -> Self {
         let width = width.clamp(1, Semaphore::MAX_PERMITS);
-        Self { width, slow, pace, places: Semaphore::new(width), shares: Mutex::default() }
+        Self { width, share: width.div_ceil(4), slow, pace, places: Semaphore::new(width), shares: Mutex::default() }
+    }
+
+    /// Lets one namespace take every place, for calls that can wait and are cheaper when made together.
+    pub(crate) fn undivided(self) -> Self {
+        Self { share: self.width, ..self }
     }
 
     /// Whether any call holds a place.
@@ -73,9 +80,9 @@ impl Lane {
         self.places.available_permits() < self.width
     }
 
-    /// Whether a quarter of the places are taken, which is all that one namespace gets.
+    /// Whether as many places are taken as one namespace gets.
     pub fn is_crowded(&self) -> bool {
-        self.width - self.places.available_permits() >= self.width.div_ceil(4)
+        self.width - self.places.available_permits() >= self.share
     }
 
     /// Makes a call when its turn comes, and again a few times if the server asks for that.
@@ -93,7 +100,7 @@ impl Lane {
     }
 
     async fn attempt<F: Future>(&self, namespace: &str, call: impl FnOnce() -> F) -> F::Output {
-        let new_share = || Arc::new(Semaphore::new(self.width.div_ceil(4)));
+        let new_share = || Arc::new(Semaphore::new(self.share));
         let share = lock(&self.shares).entry(namespace.into()).or_insert_with(new_share).clone();
         let places = (share.acquire_owned().await, self.places.acquire().await);
         // Boxed, so that the thousands that may be queueing don't each carry the state of a call.

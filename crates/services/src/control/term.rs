@@ -42,7 +42,7 @@ impl Term {
             began: Timestamp::now(),
             scales: lane(options.concurrency),
             reports: lane(options.concurrency / 2),
-            drift: lane(options.concurrency / 2),
+            drift: lane(options.concurrency / 2).undivided(),
             rival: SetOnce::new(),
             complained: Mutex::default(),
             controller,
