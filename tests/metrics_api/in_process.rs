@@ -36,7 +36,7 @@ fn control_decides_when_samples_arrive_and_says_why_when_none_do() {
         if found.is_empty() { Ok(()) } else { Err(json!(found).to_string()) }
     });
 
-    assert!(output_of(&plane, "admin", "top web-0").contains("web unknown"));
+    eventually("top to blame nobody", || output_of(&plane, "admin", "top web-0").contains("web unknown"));
     let monitor_port = free_port();
     let mut command = loadline();
     command.args(["monitor", "--interval=500ms", &format!("--listen=127.0.0.1:{monitor_port}")]);
