@@ -51,7 +51,7 @@ impl Reader {
             return Err(Problem::Empty);
         }
         if let Some(snapshot) = snapshot::load(&text) {
-            self.evidence.append(snapshot?);
+            self.append(Self::of_saved(snapshot?));
             return Ok(());
         }
         let is_file = [".yaml", ".yml", ".json"].iter().any(|extension| name.ends_with(extension));

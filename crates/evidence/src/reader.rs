@@ -21,6 +21,8 @@ pub struct Reader {
     pub evidence: Evidence,
     /// Custom resources, by their index in the workloads, until it is known whether their definition is at hand.
     custom: Vec<(usize, Node)>,
+    /// Whether it holds one saved file and nothing else. Merging that again could guess further than the first time.
+    is_merged: bool,
 }
 
 impl Reader {
@@ -34,6 +36,7 @@ impl Reader {
     /// Reads an object whose type is known from elsewhere, as that of a list's items is.
     pub fn add_as(&mut self, api_version: &str, kind: &str, object: &Node, source: &Source<'_>) {
         let group = api_version.split_once('/').map_or("", |(group, _)| group);
+        self.is_merged = false;
         let evidence = &mut self.evidence;
         match (group, kind) {
             (_, "MetricValueList" | "ExternalMetricValueList") => evidence.values.extend(read::metric_values(object)),
@@ -94,7 +97,12 @@ impl Reader {
     pub fn append(&mut self, other: Self) {
         let shift = self.evidence.workloads.len();
         self.custom.extend(other.custom.into_iter().map(|(index, node)| (index + shift, node)));
+        self.is_merged = other.is_merged && self.evidence == Evidence::default();
         self.evidence.append(other.evidence);
+    }
+
+    pub(crate) fn of_saved(evidence: Evidence) -> Self {
+        Self { evidence, custom: Vec::new(), is_merged: true }
     }
 
     /// The evidence, with custom resources read by their definitions, and one record for each object.
@@ -120,7 +128,9 @@ impl Reader {
                 read::apply_scale_paths(workload, object, paths);
             }
         }
-        merge(&mut self.evidence, manifests);
+        if !self.is_merged {
+            merge(&mut self.evidence, manifests);
+        }
         scrub::errors(&mut self.evidence);
         self.evidence
     }

@@ -40,6 +40,14 @@ fn views_that_only_a_third_ties_together_are_merged_before_they_are_saved() {
 }
 
 #[test]
+fn what_was_saved_from_a_garbled_paste_is_not_merged_further() {
+    for paste in [&include_bytes!("fuzzed/three-views.bin")[..], include_bytes!("fuzzed/nameless-row.bin")] {
+        let evidence = read(&String::from_utf8_lossy(paste));
+        assert_eq!(read(&save(&evidence)).autoscalers, evidence.autoscalers);
+    }
+}
+
+#[test]
 fn a_planted_secret_is_not_saved() {
     for text in [EVERYTHING.into(), EVERYTHING.replace("\n ", "\n"), EVERYTHING.replace('\n', " ")] {
         let saved = save(&read(&text));
