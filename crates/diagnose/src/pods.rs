@@ -11,10 +11,7 @@ pub(crate) const SETTLED: SignedDuration = SignedDuration::from_mins(5);
 
 /// The pods that are meant to be serving.
 pub(crate) fn active<'a>(case: &Case<'a>) -> impl Iterator<Item = &'a Pod> {
-    case.pods
-        .iter()
-        .copied()
-        .filter(|pod| !pod.state.terminating && !matches!(pod.state.phase, Phase::Succeeded | Phase::Failed))
+    case.pods.iter().copied().filter(|pod| pod.is_active())
 }
 
 /// A pod of unknown age counts as old.

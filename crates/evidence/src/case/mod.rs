@@ -14,7 +14,7 @@ use std::{borrow::Cow, sync::Arc};
 pub use forecast::{Basis, Forecast};
 pub use index::{Index, Options};
 use jiff::{SignedDuration, Timestamp};
-use loadline_engine::{Phase, PodSpec, Reference, Selector, Settings, TargetKind, Truth};
+use loadline_engine::{PodSpec, Reference, Selector, Settings, TargetKind, Truth};
 pub use metric::Gauge;
 pub use naming::{is_generated, is_named_after};
 
@@ -192,9 +192,7 @@ impl<'a> Case<'a> {
 
     /// One of those to stand for all. A pod that has ended may be of a template from long ago.
     pub fn blueprint(&self) -> Option<Blueprint<'a>> {
-        let is_active =
-            |pod: &Pod| !pod.state.terminating && !matches!(pod.state.phase, Phase::Failed | Phase::Succeeded);
-        self.pod_blueprints(is_active).next().or_else(|| self.template()).or_else(|| self.blueprints().pop())
+        self.pod_blueprints(Pod::is_active).next().or_else(|| self.template()).or_else(|| self.blueprints().pop())
     }
 
     fn pod_blueprints(&self, wanted: fn(&Pod) -> bool) -> impl Iterator<Item = Blueprint<'a>> {

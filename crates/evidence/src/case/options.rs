@@ -1,6 +1,6 @@
 //! What an autoscaler's kind and options make of its surroundings.
 
-use loadline_engine::{Condition, Facts, Lineage, Name, Options, PodSpec, Sample, Source, Truth};
+use loadline_engine::{Condition, Facts, Lineage, Name, Options, Pause, PodSpec, Sample, Source, Truth};
 
 use super::Case;
 use crate::{Autoscaler, Form, Meta, Pod, Quote, Usage};
@@ -12,6 +12,12 @@ impl<'a> Case<'a> {
     /// The options that act on it.
     pub fn options(&self) -> &Options {
         self.options.as_deref().unwrap_or(Options::none())
+    }
+
+    /// The pause in force. Without a time, one that is declared counts.
+    pub fn pause(&self) -> Option<Pause> {
+        let options = self.options();
+        self.now().map_or(options.pause, |now| options.pause_at(now))
     }
 
     /// The count that a schedule or a fallback asks for now. With no time in the evidence, the status tells.

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use loadline_engine::{Labels, Name, PodSpec, Reference, Selector};
+use loadline_engine::{Labels, Name, Phase, PodSpec, Reference, Selector};
 use serde::{Deserialize, Serialize};
 
 use crate::Meta;
@@ -78,6 +78,13 @@ pub struct Pod {
     /// How many containers run in it: the 2 of READY `1/2`.
     pub containers: Option<u32>,
     pub node: Option<Name>,
+}
+
+impl Pod {
+    /// Whether it is meant to be serving: it has not ended and is not being deleted.
+    pub fn is_active(&self) -> bool {
+        !self.state.terminating && !matches!(self.state.phase, Phase::Succeeded | Phase::Failed)
+    }
 }
 
 impl Workload {

@@ -63,7 +63,7 @@ pub fn headline(examined: &Examined<'_>) -> String {
 /// The pause or the dry run in a manifest, which has no decision to show it.
 pub(super) fn declared_hold(case: &Case<'_>) -> Option<String> {
     let options = (case.forecast.is_none() && !case.hpa.meta.is_live()).then(|| case.options())?;
-    match case.now().map_or(options.pause, |now| options.pause_at(now)) {
+    match case.pause() {
         Some(pause) => Some(pause.until.map_or("paused".into(), |until| format!("paused until {until}"))),
         None => options.dry_run.then(|| "a dry run".into()),
     }

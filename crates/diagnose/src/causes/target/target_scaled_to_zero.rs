@@ -53,8 +53,7 @@ fn check(case: &Case<'_>) -> Option<Finding> {
                 .replaces(&["never-reconciled", "too-new"]),
         );
     }
-    let options = case.options();
-    if case.now().map_or(options.pause, |now| options.pause_at(now)).is_some() {
+    if case.pause().is_some() {
         return Some(finding.at_most(Severity::Info).fix("scale it to 1 when its pause ends"));
     }
     let wake = |_: &mut _, snapshot: &mut Snapshot| snapshot.scale.iter_mut().for_each(|scale| scale.replicas = 1);
