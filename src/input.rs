@@ -50,8 +50,10 @@ pub fn bytes(path: &Path) -> anyhow::Result<Vec<u8>> {
             crate::output::protect([path]);
             Box::new(File::open(path)?)
         };
-        let mut bytes = Vec::new();
-        source.take(loadline_yaml::limits::INPUT_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+        // A buffer that grows is copied, and is in memory twice meanwhile.
+        let most = loadline_yaml::limits::INPUT_BYTES as u64 + 1;
+        let mut bytes = Vec::with_capacity(path.metadata().map_or(0, |file| file.len().min(most)) as usize);
+        source.take(most).read_to_end(&mut bytes)?;
         io::Result::Ok(bytes)
     };
     read().with_context(|| format!("could not read {}", name(path)))

@@ -74,6 +74,10 @@ enum Command {
     Man(man::Args),
 }
 
+/// The system's allocator takes over a fifth of `control`'s CPU time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     completions::answer_shell(Cli::command);
     if env::args_os().len() == 1 {

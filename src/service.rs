@@ -1,9 +1,14 @@
 //! What the long-running commands share: logs, a runtime, a clean end on a signal, and an end on any panic.
 
-use std::{io, panic, process::ExitCode, sync::Arc, thread, time::Duration};
+use std::{
+    io::{self, Write},
+    panic,
+    process::{self, ExitCode},
+    thread,
+    time::Duration,
+};
 
-use anyhow::{Context, anyhow};
-use tokio::sync::SetOnce;
+use anyhow::Context;
 use tracing::Level;
 use tracing_subscriber::{filter::Targets, layer::SubscriberExt, util::SubscriberInitExt};
 
@@ -21,7 +26,7 @@ pub struct Args {
     /// The least level that is logged: error, warn, info or debug
     #[arg(long, value_name = "LEVEL", default_value = "info")]
     log_level: Level,
-    /// For the soak, which shows that the loss of one task stops the service
+    /// For the tests and the soak, which show that the loss of one task stops the service
     #[cfg(unix)]
     #[arg(long, hide = true)]
     panic_on_sigusr1: bool,
@@ -55,32 +60,28 @@ impl Args {
         let mut runtime = tokio::runtime::Builder::new_multi_thread();
         runtime.worker_threads(THREADS).on_thread_park(move || thread::sleep(pause)).enable_all();
         let runtime = runtime.build().context("cannot start the runtime")?;
-        let result = runtime.block_on(supervise(async {
+        exit_on_any_panic();
+        let result = runtime.block_on(async {
             #[cfg(unix)]
             if self.panic_on_sigusr1 {
                 plant_a_panic()?;
             }
             service.await
-        }));
+        });
         runtime.shutdown_background();
         result.map(|()| ExitCode::SUCCESS)
     }
 }
 
-/// Fails as soon as any task panics. A service that went on without a watch or a reconciler would stay ready on frozen
-/// data; one that exits is restarted, and a standby takes its Lease.
-async fn supervise(service: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result<()> {
-    let panicked = Arc::new(SetOnce::new());
-    let (print, first) = (panic::take_hook(), panicked.clone());
+/// A service that went on without a watch or a reconciler would stay ready on frozen data. One that exits is restarted,
+/// and a standby takes its Lease.
+fn exit_on_any_panic() {
+    let print = panic::take_hook();
     panic::set_hook(Box::new(move |panic| {
         print(panic);
-        let _ = first.set(());
+        let _ = writeln!(io::stderr(), "error: a task has panicked, so the service stops; this is a bug in loadline");
+        process::exit(crate::FAILURE.into());
     }));
-    tokio::select! {
-        biased;
-        () = panicked.wait() => Err(anyhow!("a task has panicked, so the service stops; this is a bug in loadline")),
-        result = service => result,
-    }
 }
 
 #[cfg(unix)]
@@ -110,23 +111,4 @@ pub fn shutdown() -> io::Result<impl Future<Output = ()> + Send> {
     Ok(async move {
         interrupt.recv().await;
     })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_panic_in_a_task_that_nobody_awaits_ends_the_service() {
-        let service = async {
-            let _ = tokio::spawn(async { panic!("a watch has died") }).await;
-            // It carries on, as if it had never held the task's handle.
-            tokio::task::yield_now().await;
-            Ok(())
-        };
-        let error = Args { log_format: Format::Text, log_level: Level::ERROR, panic_on_sigusr1: false }
-            .run(service)
-            .unwrap_err();
-        assert!(error.to_string().starts_with("a task has panicked"), "{error}");
-    }
 }

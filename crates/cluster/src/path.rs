@@ -5,6 +5,8 @@ use std::fmt::{self, Write};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+/// Room for most paths, so that joining their segments needs no further allocation.
+const USUAL_LENGTH: usize = 120;
 
 /// A path on the API server, with its query.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -16,7 +18,7 @@ pub struct Path {
 impl Path {
     /// A path that is known when the program is written, such as `/version`.
     pub fn fixed(path: &'static str) -> Self {
-        Self { path: path.into(), query: String::new() }
+        Self { path: String::with_capacity(USUAL_LENGTH) + path, query: String::new() }
     }
 
     /// The root of one version of an API group. The core group is the empty one.

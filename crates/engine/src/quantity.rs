@@ -25,6 +25,8 @@ pub enum Format {
 
 /// An amount such as `500m` or `1.5Gi`. Quantities compare by value and print in canonical form.
 #[derive(Clone, Copy, Debug, Default)]
+// An i128's own alignment would pad every metric and status that holds one.
+#[repr(Rust, packed(8))]
 pub struct Quantity {
     nanos: i128,
     format: Format,
@@ -230,13 +232,13 @@ impl PartialOrd for Quantity {
 
 impl Ord for Quantity {
     fn cmp(&self, other: &Self) -> Ordering {
-        self.nanos.cmp(&other.nanos)
+        { self.nanos }.cmp(&{ other.nanos })
     }
 }
 
 impl hash::Hash for Quantity {
     fn hash<H: hash::Hasher>(&self, state: &mut H) {
-        self.nanos.hash(state);
+        { self.nanos }.hash(state);
     }
 }
 

@@ -246,7 +246,7 @@ impl Report<'_> {
             && evaluation.goal.kind == TargetKind::AverageValue
             && !self.settings.version.since(33)
         {
-            *object = Reference::default();
+            **object = Reference::default();
         }
         Some(MetricStatus::Current(source, values))
     }

@@ -1,10 +1,10 @@
 //! What one autoscaler asks for.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use crate::{Keda, Kind, Options, Settings, Spec};
 
-pub(crate) static UNSET: LazyLock<Options> = LazyLock::new(Options::default);
+pub(crate) static UNSET: LazyLock<Arc<Options>> = LazyLock::new(Arc::default);
 
 /// What one autoscaler asks for, however it was written.
 #[derive(Clone, Debug, PartialEq)]
@@ -14,7 +14,7 @@ pub struct Subject {
     /// The target, bounds, metrics and behavior.
     pub spec: Spec,
     /// What the annotations ask for, whether or not the controller reads them.
-    pub options: Options,
+    pub options: Arc<Options>,
     /// For the Autoscaler kind: why an API server would refuse the spec in a HorizontalPodAutoscaler.
     pub fault: Option<Box<str>>,
     /// For a ScaledObject: what it asks beyond its HPA, which is what the kind and the spec are of.
@@ -24,7 +24,14 @@ pub struct Subject {
 impl From<Spec> for Subject {
     /// A HorizontalPodAutoscaler with no options.
     fn from(spec: Spec) -> Self {
-        Self { kind: Kind::Hpa, spec, options: Options::default(), fault: None, keda: None }
+        Self { kind: Kind::Hpa, spec, options: UNSET.clone(), fault: None, keda: None }
+    }
+}
+
+impl Options {
+    /// These options for a [`Subject`]. Most autoscalers have none, and share one copy of that.
+    pub fn shared(self) -> Arc<Self> {
+        if self == **UNSET { UNSET.clone() } else { self.into() }
     }
 }
 

@@ -37,13 +37,13 @@ use tokio::{
     time::Instant,
 };
 
-pub(crate) use self::namespace::OwnedPod;
 use self::{
     freshness::Freshness,
     namespace::Namespace,
     pool::Pool,
     watched::{WORKLOADS, Watched},
 };
+pub(crate) use self::{namespace::OwnedPod, watched::built_in};
 use crate::lock;
 
 /// What is known of the cluster.

@@ -1,5 +1,8 @@
 //! The kinds that the index watches.
 
+use std::sync::{Arc, LazyLock};
+
+use loadline_cluster::Resource;
 use loadline_engine::{Kind, Reference};
 
 /// The kinds whose Scale can be told from the object itself: group, kind and plural, all at `v1`.
@@ -45,4 +48,16 @@ impl Watched {
     pub fn place(self) -> Option<usize> {
         if let Self::Workload(place) = self { Some(place.into()) } else { None }
     }
+}
+
+/// Where a target is served, if it is one of [`WORKLOADS`]. Every cluster has those, so discovery need not be asked.
+pub(crate) fn built_in(target: &Reference) -> Option<Arc<Resource>> {
+    static RESOURCES: LazyLock<[Arc<Resource>; WORKLOADS.len()]> = LazyLock::new(|| {
+        WORKLOADS.map(|(group, kind, plural)| {
+            let (group, version, kind, plural) = (group.into(), "v1".into(), kind.into(), plural.into());
+            let scale = Some("autoscaling/v1".into());
+            Resource { group, version, kind, plural, namespaced: true, scale }.into()
+        })
+    });
+    RESOURCES.get(Watched::of_target(target)?.place()?).cloned()
 }

@@ -38,6 +38,9 @@ pub use usage::{Samples, UsageSource};
 
 /// A read that takes longer no longer keeps others waiting.
 const SLOW_READ: Duration = Duration::from_millis(500);
+/// Each reconcile holds memory while it waits, so thousands of autoscalers are not all started at the same instant.
+const STARTS_PER_SECOND: f64 = 4000.0;
+const STARTS_AT_ONCE: u32 = 200;
 
 /// How to observe.
 #[derive(Clone)]
@@ -189,10 +192,11 @@ impl Observer {
     ) {
         let mut stop = std::pin::pin!(stop);
         let mut slots = self.index.subscribe();
-        let mut tasks = JoinSet::new();
+        let (mut tasks, starts) = (JoinSet::new(), Pace::new(STARTS_PER_SECOND, STARTS_AT_ONCE));
         loop {
             tokio::select! {
                 Some(slot) = slots.recv() => if kinds.contains(&slot.hpa().kind()) {
+                    starts.turn().await;
                     let task = Box::pin(task(Follower::new(self.clone(), slot.clone())));
                     tasks.spawn(async move {
                         tokio::select! { biased; () = slot.closed() => {}, () = task => {} }

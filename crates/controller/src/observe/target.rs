@@ -6,13 +6,13 @@ use loadline_cluster::{Error, Resource, Result, Scale};
 use loadline_engine::{FetchError, Reference};
 
 use super::Observer;
-use crate::index::Hpa;
+use crate::index::{Hpa, built_in};
 
 /// A workload, and its Scale as it was read.
 #[derive(Clone, Debug)]
 pub struct Target {
     /// Its kind.
-    pub resource: Resource,
+    pub resource: Arc<Resource>,
     /// Its counts and selector.
     pub scale: Arc<Scale>,
 }
@@ -24,7 +24,10 @@ impl Observer {
         if reference.api_version.matches('/').count() > 1 {
             return Err(FetchError::other(format!("unexpected GroupVersion string: {}", reference.api_version)));
         }
-        let resource = self.resolve(reference).await?;
+        let resource = match built_in(reference) {
+            Some(resource) => resource,
+            None => Box::pin(self.resolve(reference)).await?.into(),
+        };
         if let Some(scale) = self.index.scale(&hpa.namespace, reference) {
             return Ok(Target { resource, scale });
         }

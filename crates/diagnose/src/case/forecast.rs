@@ -1,6 +1,6 @@
 //! The engine's decision for a case, with a guess at the history that can't be read.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, sync::Arc};
 
 use jiff::Timestamp;
 use loadline_engine::{
@@ -111,7 +111,8 @@ impl Forecast {
         let (mut subject, mut snapshot) = (at_known_time(case).into_owned(), self.snapshot.clone());
         change(&mut subject.spec, &mut snapshot);
         snapshot.activity = None;
-        subject.options = Options { dry_run: false, pause: None, faults: Vec::new(), ..subject.options };
+        subject.options =
+            Options { dry_run: false, pause: None, faults: Vec::new(), ..Options::clone(&subject.options) }.shared();
         (subject.fault, snapshot.neighbours.competing_hpa) = (None, None);
         decide(input(case, &subject, &snapshot, None))
     }
@@ -142,7 +143,7 @@ fn input<'a>(
 fn at_known_time<'c>(case: &'c Case<'_>) -> Cow<'c, Subject> {
     let mut subject = Cow::Borrowed(&case.subject);
     if case.now().is_none() && case.settings().is_control() {
-        let options = &mut subject.to_mut().options;
+        let options = Arc::make_mut(&mut subject.to_mut().options);
         if options.pause.is_some() && case.hpa.condition(ConditionType::Paused).is_some() {
             options.pause = Some(Pause { until: None });
         }

@@ -24,7 +24,7 @@ pub enum Source {
     /// A custom metric of each pod.
     Pods { metric: MetricId },
     /// A custom metric of one object.
-    Object { object: Reference, metric: MetricId },
+    Object { object: Box<Reference>, metric: MetricId },
     /// A metric from outside the cluster.
     External { metric: MetricId },
 }

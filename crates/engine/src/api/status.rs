@@ -28,7 +28,6 @@ pub struct Status<Replicas = i32> {
 /// One entry of `status.currentMetrics`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(from = "WireMetric", into = "WireMetric")]
-#[allow(clippy::large_enum_variant, reason = "nearly every entry is the large one")]
 pub enum MetricStatus {
     /// Written as `{"type": ""}`.
     Failed,

@@ -48,7 +48,7 @@ impl WireMetric {
             }
             Source::Pods { metric } => Self { pods: Some(Body { metric: Some(metric), ..body }), ..wire },
             Source::Object { object, metric } => {
-                Self { object: Some(Body { described_object: Some(object), metric: Some(metric), ..body }), ..wire }
+                Self { object: Some(Body { described_object: Some(*object), metric: Some(metric), ..body }), ..wire }
             }
             Source::External { metric } => Self { external: Some(Body { metric: Some(metric), ..body }), ..wire },
         }
@@ -63,7 +63,7 @@ impl WireMetric {
                 Source::ContainerResource { name: body.name.take()?, container: body.container.take()? }
             }
             "Pods" => Source::Pods { metric: body.metric.take()? },
-            "Object" => Source::Object { object: body.described_object.take()?, metric: body.metric.take()? },
+            "Object" => Source::Object { object: body.described_object.take()?.into(), metric: body.metric.take()? },
             "External" => Source::External { metric: body.metric.take()? },
             _ => return None,
         };

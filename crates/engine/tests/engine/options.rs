@@ -345,7 +345,7 @@ fn an_invalid_option_is_reported_and_nothing_goes_down() {
         "loadline.dev/warmup is not an option (did you mean loadline.dev/warm-up?); until that is fixed, nothing is \
          scaled down"
     );
-    assert!(idle().option("ignore", "min-equals-max").subject.options == Options::default());
+    assert!(*idle().option("ignore", "min-equals-max").subject.options == Options::default());
 }
 
 #[test]

@@ -113,7 +113,7 @@ fn two_errors_are_worded_anew_in_1_37() {
     let mut scene = Scene::cpu(50, &[50]).version(37);
     let object = Reference { kind: "Ingress".into(), name: "web".into(), ..Reference::default() };
     scene.subject.spec.metrics[0] = Metric {
-        source: Source::Object { object, metric: MetricId { name: "rps".into(), selector: None } },
+        source: Source::Object { object: Box::new(object), metric: MetricId { name: "rps".into(), selector: None } },
         target: Target::value(Quantity::from_units(1)),
     };
     scene.snapshot.readings[0] = failed("boom");

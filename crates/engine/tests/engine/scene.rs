@@ -119,7 +119,7 @@ impl Scene {
         // Options are tried over hours, on samples that stay as they are.
         let safeguards = Some(Safeguards { max_sample_age: SignedDuration::MAX });
         let settings = Settings { safeguards, ..self.control().settings };
-        Self { subject: Subject { options, ..self.subject.clone() }, settings, ..self.clone() }
+        Self { subject: Subject { options: options.shared(), ..self.subject.clone() }, settings, ..self.clone() }
     }
 
     /// Under `control`, with one option in place of any before it.

@@ -82,7 +82,13 @@ impl Autoscaler {
     pub fn subject(&self) -> Subject {
         let kind = if self.is_own_kind() { Kind::Autoscaler } else { Kind::Hpa };
         let fault = self.is_own_kind().then(|| self.spec_fault()).flatten().map(Into::into);
-        Subject { kind, spec: self.filled_spec(), options: self.options(), fault, keda: self.polling().map(Box::new) }
+        Subject {
+            kind,
+            spec: self.filled_spec(),
+            options: self.options().shared(),
+            fault,
+            keda: self.polling().map(Box::new),
+        }
     }
 
     /// Why a server would refuse its spec in a HorizontalPodAutoscaler, which the Autoscaler kind's schema can't

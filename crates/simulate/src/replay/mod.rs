@@ -121,7 +121,7 @@ impl Replay<'_> {
     }
 
     fn subject(&self, spec: Spec) -> Subject {
-        Subject { options: self.workload.options.clone(), ..spec.into() }
+        Subject { options: self.workload.options.clone().shared(), ..spec.into() }
     }
 
     fn moment(&self, fleet: &Fleet<'_>, from: Millis, to: Millis, load: f64) -> Moment {

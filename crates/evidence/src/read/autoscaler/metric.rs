@@ -95,7 +95,7 @@ fn source(node: &Node) -> Option<(&'static str, &Node, Source)> {
         "Pods" => Source::Pods { metric: metric() },
         "Object" => {
             let object = body.get("describedObject").or(body.get("target")).map(reference).unwrap_or_default();
-            Source::Object { object, metric: metric() }
+            Source::Object { object: object.into(), metric: metric() }
         }
         _ => Source::External { metric: metric() },
     };

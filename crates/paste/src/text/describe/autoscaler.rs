@@ -146,7 +146,7 @@ impl<'a> Paste<'a> {
             let [name, object, average, reading] = CUSTOM.groups(line)?;
             let metric = MetricId { name: name.into(), selector: None };
             match words::reference(object) {
-                Some(object) => (Source::Object { object, metric }, !average.is_empty(), reading),
+                Some(object) => (Source::Object { object: object.into(), metric }, !average.is_empty(), reading),
                 None if object == "pods" => (Source::Pods { metric }, true, reading),
                 None if line.contains("(target ") => (Source::External { metric }, !average.is_empty(), reading),
                 None => return None,
