@@ -89,15 +89,19 @@ fn main() {
     let trials: Vec<Trial> = pairs.chunks(PAIRS_AT_ONCE).flat_map(|pairs| round(&node, args.shape, pairs)).collect();
 
     let right = args.shape.right_replicas();
-    println!("| Load | Controller | Overshoots | Peak replicas, where {right} are right | Mean time to {right}, s |");
+    println!(
+        "| Load | Controller | Overshoots | Peak replicas, where {right} are right | Mean time to {right} and its standard error, s |"
+    );
     println!("|---|---|---|---|---|");
     for (controller, ..) in CONTROLLERS {
         let own = || trials.iter().filter(|trial| trial.name.starts_with(controller));
         let peaks: Vec<String> = own().map(|trial| trial.peak.to_string()).collect();
         let overshoots = own().filter(|trial| trial.peak > right).count();
-        let time = own().map(|trial| trial.reached.unwrap_or(f64::INFINITY)).sum::<f64>() / args.pairs as f64;
+        let (times, runs) = (|| own().map(|trial| trial.reached.unwrap_or(f64::INFINITY)), args.pairs as f64);
+        let mean = times().sum::<f64>() / runs;
+        let error = (times().map(|time| (time - mean).powi(2)).sum::<f64>() / (runs - 1.0) / runs).sqrt();
         println!(
-            "| {:?} | {controller} | {overshoots} of {} | {} | {time:.0} |",
+            "| {:?} | {controller} | {overshoots} of {} | {} | {mean:.0} ± {error:.0} |",
             args.shape,
             args.pairs,
             peaks.join(" ")

@@ -44,6 +44,34 @@ fn a_deployment_config_idles_at_two_grows_under_load_and_returns_to_two() {
 }
 
 #[test]
+fn a_scale_up_on_cpu_is_followed_up_unless_settling_is_off() {
+    let Some((cluster, _)) = SHARED.get() else { return };
+    let workloads = [("followed", "true"), ("unfollowed", "false")].map(|(namespace, settle)| {
+        let web = cluster.web(namespace, 2);
+        cluster.load(&web, "100m");
+        cluster.create(Hpa::of(&web).cpu(50).set("/metadata/annotations", json!({"loadline.dev/settle": settle})));
+        web
+    });
+    let _control = cluster.control("followed,unfollowed", &["--sync-period=2s"]);
+    workloads.iter().for_each(|web| cluster.await_replicas(web, 4));
+    let reads = |namespace| cluster.metrics.reads(MetricsApi::Resource, Some(namespace));
+    eventually("more reads where it settles", || reads("followed") >= reads("unfollowed") + 4);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_panic_in_a_task_that_nobody_awaits_ends_the_process() {
+    let Some((cluster, _)) = SHARED.get() else { return };
+    let web = cluster.web("panic", 2);
+    let hpa = cluster.create(Hpa::of(&web).cpu(50));
+    let control = cluster.control("panic", &["--panic-on-sigusr1"]);
+    cluster.await_reason(&hpa, "ValidMetricFound");
+    control.signal("USR1");
+    assert_eq!(eventually("it to end", || control.exit_status()).code(), Some(2));
+    assert!(control.log().contains("this is a bug in loadline"), "{}", control.log());
+}
+
+#[test]
 fn a_new_or_edited_hpa_is_acted_on_at_once_and_keeps_its_metadata() {
     let Some((cluster, _)) = SHARED.get() else { return };
     let web = cluster.web("at-once", 2);

@@ -12,6 +12,7 @@
 #![warn(missing_docs)]
 
 mod api;
+mod cadence;
 mod decide;
 mod decision;
 mod evaluate;
@@ -42,6 +43,7 @@ mod thresholds;
 mod zero;
 
 pub use api::*;
+pub use cadence::Cadence;
 pub use decide::decide;
 pub use decision::*;
 pub use failure::*;

@@ -28,11 +28,12 @@ impl Reconcile<'_> {
     /// The most replicas that any metric still calls for, to finish a scale-up that the rate limit cut short.
     ///
     /// The proposal may be less: the pods that were just added count as idle, and bring it within the tolerance.
+    /// And the same load on more pods loses more to the truncation of its percentage.
     pub fn still_needed(&self) -> i32 {
         let needed = self.spec.metrics.iter().enumerate().filter_map(|(index, metric)| {
             let measured = self.measure(index, metric).ok()?;
             let is_above = measured.outcome_at(measured.total).ratio > 1.0;
-            is_above.then(|| measured.real_outcome_at(measured.total).proposal)
+            is_above.then(|| measured.needed())
         });
         needed.max().unwrap_or(0)
     }

@@ -71,12 +71,11 @@ async fn reconcile(term: &Term, follower: &mut Follower, outbox: &Outbox) {
         if observation.decision.desired != observation.decision.current && term.is_crowded() {
             observation.samples = None;
         }
-        let Observation { hpa, settings, decision, target, .. } = &observation;
+        let Observation { hpa, decision, target, .. } = &observation;
         let Some(target) = target.as_ref().filter(|_| decision.desired != decision.current) else { break observation };
         match Box::pin(write_scale(term, follower.slot(), &observation, target)).await {
             Ok(()) => {
-                let now = Timestamp::now();
-                follower.history.record_scale(hpa.spec(), settings, decision, now);
+                follower.record_scale(&observation);
                 let (namespace, autoscaler, kind) = (hpa.namespace.as_str(), hpa.name.as_str(), hpa.kind_label());
                 let reason = observation.report().events().pop().map(|event| event.message);
                 let (from, to) = (decision.current, decision.desired);

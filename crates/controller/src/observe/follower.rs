@@ -8,7 +8,7 @@ use std::{
 
 use futures::future::BoxFuture;
 use jiff::{SignedDuration, Timestamp};
-use loadline_engine::{Direction, History, Input, MetricsApi, Snapshot, decide};
+use loadline_engine::{Cadence, Direction, History, Input, MetricsApi, Snapshot, decide};
 use tokio::time::{Instant, sleep, timeout_at};
 
 use super::{
@@ -26,6 +26,8 @@ pub struct Follower {
     pub history: History,
     /// When the latest decision was due; `None` before the first.
     due: Option<Instant>,
+    /// When the latest scale-up was due.
+    scaled_up: Option<Instant>,
     /// The next samples of the pods that the latest decision measured, if their source can tell.
     arrival: Option<BoxFuture<'static, ()>>,
     /// Under what the history was made.
@@ -53,6 +55,7 @@ impl Follower {
             slot,
             history,
             due: None,
+            scaled_up: None,
             arrival: None,
             epoch: None,
             reads_slowly,
@@ -77,7 +80,9 @@ impl Follower {
         }
         let beat = self.due.map(|due| {
             let hpa = self.slot.hpa();
-            next_beat(self.observer.origin, self.period(&hpa), &hpa.namespace, due)
+            let settings = hpa.settings(&self.observer.options.settings, self.acts);
+            let scaled_up = self.scaled_up.filter(|_| hpa.subject.follows_up(&settings));
+            next_beat(self.observer.origin, self.period(&hpa), &hpa.namespace, due, scaled_up)
         });
         self.due = Some(match beat {
             Some(beat) if beat > Instant::now() => {
@@ -159,6 +164,14 @@ impl Follower {
         })
     }
 
+    /// Notes that an observation's count was written to the target.
+    pub(crate) fn record_scale(&mut self, Observation { hpa, settings, decision, .. }: &Observation) {
+        self.history.record_scale(hpa.spec(), settings, decision, Timestamp::now());
+        if decision.desired > decision.current {
+            self.scaled_up = self.due;
+        }
+    }
+
     /// Hands an observation to the sinks.
     pub fn publish(&self, observation: &Observation) {
         self.observer.sinks.iter().for_each(|sink| sink.observed(observation));
@@ -195,12 +208,20 @@ impl Drop for Follower {
     }
 }
 
-/// The first instant after `after` at which a namespace is due.
-fn next_beat(origin: Instant, period: Duration, namespace: &str, after: Instant) -> Instant {
+/// The first instant after `after` at which an autoscaler is due. Each namespace has a beat of its own.
+fn next_beat(
+    origin: Instant,
+    period: Duration,
+    namespace: &str,
+    after: Instant,
+    scaled_up: Option<Instant>,
+) -> Instant {
     let mut hasher = DefaultHasher::new();
     namespace.hash(&mut hasher);
-    let since_beat = (after.duration_since(origin).as_nanos() + u128::from(hasher.finish())) % period.as_nanos().max(1);
-    after + period - Duration::from_nanos_u128(since_beat)
+    let offset = i64::from(hasher.finish() as u32);
+    let clock = |time: Instant| time.duration_since(origin).as_millis() as i64 + offset;
+    let cadence = Cadence { period: period.as_millis() as i64, scaled_up: scaled_up.map(clock) };
+    origin + Duration::from_millis((cadence.next(clock(after)) - offset).unsigned_abs())
 }
 
 #[cfg(test)]
@@ -210,10 +231,12 @@ mod tests {
     #[test]
     fn a_namespace_keeps_one_beat_whenever_its_autoscalers_began() {
         let (origin, period) = (Instant::now(), Duration::from_secs(15));
-        let first = next_beat(origin, period, "shop", origin);
+        let next = |namespace, after, scaled_up| next_beat(origin, period, namespace, after, scaled_up);
+        let first = next("shop", origin, None);
         assert!(first <= origin + period);
-        assert_eq!(next_beat(origin, period, "shop", first), first + period);
-        assert_eq!(next_beat(origin, period, "shop", first + Duration::from_secs(37)), first + period * 3);
-        assert_ne!(next_beat(origin, period, "mail", origin), first);
+        assert_eq!(next("shop", first, None), first + period);
+        assert_eq!(next("shop", first + Duration::from_secs(37), None), first + period * 3);
+        assert_eq!(next("shop", first + period, Some(first)), first + Duration::from_secs(20));
+        assert_ne!(next("mail", origin, None), first);
     }
 }

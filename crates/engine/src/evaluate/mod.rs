@@ -105,8 +105,19 @@ impl Measured {
 
     /// The outcome for the real load behind a total. A scale-up is under way, so no tolerance may stop it short.
     pub fn real_outcome_at(&self, total: i64) -> Outcome {
-        let real = self.correction.map_or(total, |factor| (total as f64 * factor).round() as i64);
-        self.outcome(Aim { tolerance_up: 0.0, tolerance_down: 0.0, ..self.aim }, real)
+        self.outcome(Aim { tolerance_up: 0.0, tolerance_down: 0.0, ..self.aim }, self.real(total))
+    }
+
+    /// The replicas that would bring the real load down to the target, with no tolerance and no truncated percentage.
+    pub fn needed(&self) -> i32 {
+        match &self.divisors {
+            Divisors::PerPod(tally) => tally.needed(self.aim, self.real(self.total)),
+            Divisors::Single(_) => self.real_outcome_at(self.total).proposal,
+        }
+    }
+
+    fn real(&self, total: i64) -> i64 {
+        self.correction.map_or(total, |factor| (total as f64 * factor).round() as i64)
     }
 
     fn outcome(&self, aim: Aim, total: i64) -> Outcome {

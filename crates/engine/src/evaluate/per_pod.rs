@@ -174,6 +174,15 @@ impl Tally {
         }
     }
 
+    /// How many pods like these would carry a total at the target.
+    pub(super) fn needed(&self, aim: Aim, total: i64) -> i32 {
+        let on_one_pod = match aim.goal.kind {
+            TargetKind::Utilization => total as f64 * 100.0 * self.ready.pods as f64 / self.ready.request as f64,
+            _ => total as f64,
+        };
+        (on_one_pod / aim.goal.level as f64).ceil() as i32
+    }
+
     /// Truncated, so 110.9% counts as 110%.
     fn level(&self, aim: Aim, total: i64, counted: Sum) -> i64 {
         if aim.goal.kind != TargetKind::Utilization {

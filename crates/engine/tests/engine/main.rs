@@ -10,6 +10,7 @@ mod options;
 mod properties;
 mod quantity;
 mod recent_releases;
+mod rising_load;
 mod safeguards;
 mod scene;
 mod schedule;

@@ -85,6 +85,42 @@ fn a_scale_up_that_the_rate_limit_cut_short_is_finished_while_the_load_is_still_
 }
 
 #[test]
+fn a_truncated_percentage_does_not_cost_the_last_pod_of_a_scale_up() {
+    // 151% on two pods asked for 7. On four it is 75.5%, which counts as 75% and asks for 6.
+    let scene = Scene::cpu(50, &[151, 151, 0, 0]).without_sample(2).without_sample(3);
+    let scene = Scene { history: History::holding(7, NOW), ..scene };
+    assert_eq!(scene.proposal(), Some(6));
+    assert_eq!([scene.decide().desired, scene.control().decide().desired], [7, 7]);
+}
+
+#[test]
+fn a_scale_up_is_followed_up_from_one_period_after_it_for_two_minutes() {
+    let seconds = |scaled_up: Option<i64>| {
+        let cadence = Cadence { period: 15_000, scaled_up };
+        let times = std::iter::successors(scaled_up.or(Some(0)), |last| Some(cadence.next(*last)));
+        times.map(|time| time / 1000).take_while(|second| *second <= 165).collect::<Vec<_>>()
+    };
+    assert_eq!(seconds(None), Vec::from_iter((0..=165).step_by(15)));
+    assert_eq!(
+        seconds(Some(5000)),
+        Vec::from_iter([5].into_iter().chain((20..=125).step_by(5)).chain([135, 150, 165]))
+    );
+}
+
+#[test]
+fn only_control_follows_up_and_only_on_cpu_at_its_own_period() {
+    let follows_up = |scene: Scene| scene.subject.follows_up(&scene.settings);
+    let mut memory = overshooting().control();
+    memory.subject.spec.metrics = vec![Metric::utilization("memory", 50)];
+    let queue =
+        overshooting().and_external(serde_json::json!({"type": "Value", "value": "1"}), Reading::Values(vec![1]));
+    assert!(follows_up(overshooting().control()));
+    let options = [("settle", "false"), ("sync-period", "1m")].map(|(name, value)| overshooting().option(name, value));
+    assert_eq!([overshooting(), memory, queue.control()].map(follows_up), [false; 3]);
+    assert_eq!(options.map(follows_up), [false; 2]);
+}
+
+#[test]
 fn the_threshold_is_where_it_really_scales() {
     let up_at = |scene: &Scene| scene.thresholds()[0].up_at.unwrap();
     assert_eq!([up_at(&overshooting()), up_at(&overshooting().control())], [17, 21]);
@@ -92,6 +128,17 @@ fn the_threshold_is_where_it_really_scales() {
 
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn time_moves_on_and_no_scale_up_comes_within_a_period_of_the_last(
+        period in 1..100_000_i64,
+        scaled_up in -100_000..100_000_i64,
+        since in 0..1_000_000_i64,
+    ) {
+        let last = scaled_up + since;
+        let next = Cadence { period, scaled_up: Some(scaled_up) }.next(last);
+        prop_assert!(next > last && next <= last + period && next >= scaled_up + period);
+    }
 
     #[test]
     fn a_shared_load_gets_no_more_than_it_needs_and_no_less_than_stock_would_give_of_that(

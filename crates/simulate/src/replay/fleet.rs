@@ -90,10 +90,9 @@ impl<'a> Fleet<'a> {
         self.advance(now);
     }
 
-    /// Lets pods become ready, and merges those that no sample can tell apart any more.
+    /// Lets pods become ready.
     pub fn advance(&mut self, now: Millis) {
-        let Timing { startup, metric_delay, metric_window, metric_spread, .. } = self.workload.timing;
-        let settling = self.unsettled_for() + metric_window + metric_delay + metric_spread / 2;
+        let startup = self.workload.timing.startup;
         while let Some(birth) = self.births.get(self.ready_members).filter(|birth| **birth + startup <= now) {
             let member = &mut self.snapshot.pods[self.ready_members];
             let since = timestamp(birth + startup);
@@ -101,7 +100,11 @@ impl<'a> Fleet<'a> {
             self.ready += member.copies.cast_signed();
             self.ready_members += 1;
         }
-        while self.births.get(1).is_some_and(|birth| birth + settling <= now) {
+    }
+
+    /// Merges the pods that no sample from this time on can tell apart.
+    pub fn merge(&mut self, sampled_from: Millis) {
+        while self.births.get(1).is_some_and(|birth| birth + self.unsettled_for() <= sampled_from) {
             self.births.remove(1);
             self.snapshot.pods[0].copies += self.snapshot.pods.remove(1).copies;
             self.ready_members -= 1;

@@ -18,11 +18,13 @@ pub(super) struct Meter<'a> {
     workload: &'a Workload,
     /// The moments that a sample may still cover, in order.
     past: VecDeque<Moment>,
+    /// The time of a regular reconcile.
+    start: Millis,
 }
 
 impl<'a> Meter<'a> {
     pub fn new(workload: &'a Workload, before_the_start: Moment) -> Self {
-        Self { workload, past: VecDeque::from([before_the_start]) }
+        Self { workload, start: before_the_start.to, past: VecDeque::from([before_the_start]) }
     }
 
     pub fn note(&mut self, moment: Moment) {
@@ -31,11 +33,14 @@ impl<'a> Meter<'a> {
 
     /// Fills in the readings of the fleet's snapshot.
     pub fn read(&mut self, spec: &Spec, fleet: &mut Fleet<'_>, now: Millis) {
-        let Timing { startup, warmup, metric_delay, metric_window, metric_spread, .. } = self.workload.timing;
+        let Timing { startup, warmup, metric_window, metric_spread, .. } = self.workload.timing;
+        let metric_delay = self.sample_age(now);
         let (from, to) = (now - metric_delay - metric_window, now - metric_delay);
-        while self.past.front().is_some_and(|moment| moment.to <= from - metric_spread / 2) {
+        let earliest = from - metric_spread / 2;
+        while self.past.front().is_some_and(|moment| moment.to <= earliest) {
             self.past.pop_front();
         }
+        fleet.merge(earliest);
         let (window, skew) = (SignedDuration::from_millis(metric_window), fleet.skew());
         let metrics = spec.metrics.iter().zip(&self.workload.signals);
         for ((metric, signal), reading) in metrics.zip(&mut fleet.snapshot.readings) {
@@ -69,6 +74,14 @@ impl<'a> Meter<'a> {
                 Reading::AtLeast(..) | Reading::Failed(_) => {}
             }
         }
+    }
+
+    /// Samples come once a window, and midway between two of them a regular reconcile reads one. So a reconcile that
+    /// follows up a scale-up sees no more samples, but sees them sooner.
+    fn sample_age(&self, now: Millis) -> Millis {
+        let Timing { metric_delay, metric_window, sync_period, .. } = self.workload.timing;
+        let past_nearest = |time: Millis, step: Millis| (time + step / 2).rem_euclid(step) - step / 2;
+        (metric_delay + past_nearest(past_nearest(now - self.start, sync_period), metric_window)).max(0)
     }
 
     /// The value of a metric that is not a pod's own. KEDA asks a queue for its length at that very moment.

@@ -11,7 +11,9 @@ mod score;
 mod tests;
 
 use jiff::{SignedDuration, Timestamp};
-use loadline_engine::{Failure, FetchError, History, Input, Keda, Reading, Settings, Snapshot, Spec, Subject, decide};
+use loadline_engine::{
+    Cadence, Failure, FetchError, History, Input, Keda, Reading, Settings, Snapshot, Spec, Subject, decide,
+};
 
 use self::{backlog::Backlog, fleet::Fleet, meter::Meter, poller::Poller};
 pub use self::{
@@ -68,6 +70,7 @@ impl Replay<'_> {
         let (mut history, mut score) = (History::default(), Score::default());
         let (subject, mut poller) = (&self.subject(spec.clone()), Poller::new(workload, trace.start()));
         let (mut now, mut stretch) = (trace.start(), 0);
+        let mut cadence = Cadence { period: workload.timing.sync_period, scaled_up: None };
         while now < trace.end() {
             // The real controller waits a whole period after each reconcile ends, so it always runs a little late:
             // what it noted exactly one window ago has just expired.
@@ -89,12 +92,15 @@ impl Replay<'_> {
             score.count(&decision);
             let mut replicas = decision.desired;
             fleet.ask_for(decision.desired, now);
+            if decision.desired > decision.current && subject.follows_up(settings) {
+                cadence.scaled_up = Some(now - trace.start());
+            }
             if decision.desired != decision.current {
                 history.record_scale(spec, settings, &decision, clock);
                 on_rescale(Reconcile { at: now, decision });
             }
 
-            let next_reconcile = trace.end().min(now + workload.timing.sync_period);
+            let next_reconcile = trace.end().min(trace.start() + cadence.next(now - trace.start()));
             while now < next_reconcile {
                 if let Some(decision) = poller.as_mut().and_then(|poller| poller.poll(&meter, replicas, now)) {
                     replicas = decision.desired;

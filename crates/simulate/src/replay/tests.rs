@@ -53,6 +53,14 @@ fn the_stock_controller_overshoots_a_step_and_control_does_not() {
 }
 
 #[test]
+fn control_sees_a_second_step_sooner_and_asks_for_the_same() {
+    let timing = Timing { startup: 2 * SECOND, metric_spread: 0, ..Timing::default() };
+    let study = study(spec(), &Profile { timing, ..profile() }, trace(&[(1, 100.0), (2, 200.0), (7, 400.0)]));
+    let [stock, ours] = ["", "controller=loadline"].map(|set| changes(&study.trial(set).unwrap().run));
+    assert_eq!([stock, ours], [[(90, 4), (210, 8)], [(90, 4), (205, 8)]]);
+}
+
+#[test]
 fn a_recommendation_from_exactly_one_window_ago_has_expired() {
     // The last sample of the high load is read at 75 s.
     for spec in [spec(), changed(&spec(), "scaleDown.window=5m")] {
