@@ -2,10 +2,17 @@
 //!
 //! Whoever may annotate one autoscaler writes this text, and one controller reads it for all.
 
+use std::sync::Once;
+
 use lrpar::{Lexeme, Lexer, NonStreamingLexer};
 use promql_parser::{
     label::{METRIC_NAME, MatchOp},
-    parser::{self, BinModifier, Expr, LabelModifier, token::*},
+    parser::{
+        self, BinModifier, Expr, LabelModifier,
+        function::{Function, register_extra_functions},
+        token::*,
+        value::ValueType,
+    },
     util::{escape_string, parse_str_radix, unquote_string},
 };
 use regex_syntax::ast::{ErrorKind, parse::Parser};
@@ -20,6 +27,7 @@ const MOST_TOKENS: usize = 600;
 const MOST_SECONDS: f64 = 1e10;
 
 pub(crate) fn expression(text: &str) -> Result<Expr, QueryError> {
+    allow_older_functions();
     let (masked, patterns) = screen(&without_raw_strings(text))?;
     let mut expr = parser::parse(&masked).map_err(invalid)?;
     for selector in selectors(&mut expr) {
@@ -41,6 +49,15 @@ pub(crate) fn expression(text: &str) -> Result<Expr, QueryError> {
         }
     });
     Ok(expr)
+}
+
+/// The parser knows only Prometheus 3, which renamed this function.
+fn allow_older_functions() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| {
+        let arguments = vec![ValueType::Matrix, ValueType::Scalar, ValueType::Scalar];
+        let _ = register_extra_functions(vec![Function::new("holt_winters", arguments, 0, ValueType::Vector, false)]);
+    });
 }
 
 /// The text with each string in backquotes rewritten in double quotes, as the lexer looks for escapes in both.

@@ -31,6 +31,7 @@ fn every_selector_gets_the_namespace() {
             "a / ignoring () group_left b",
             r#"a{namespace="shop"} / ignoring (__name__) group_left () b{namespace="shop"}"#,
         ),
+        ("holt_winters(a[5m], 0.5, 0.5)", r#"holt_winters(a{namespace="shop"}[5m], 0.5, 0.5)"#),
         ("scalar(a) * 2", r#"vector(scalar(a{namespace="shop"}) * 2)"#),
     ] {
         assert_eq!(confined(text, "shop").as_deref(), Ok(sent));

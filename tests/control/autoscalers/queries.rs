@@ -164,16 +164,24 @@ fn after_an_outage_a_value_counts_only_once_its_series_have_been_scraped_again()
     });
     let web = cluster.web("restarted", 3);
     let own = cluster.create(queried(&web, "jobs"));
-    let _control = cluster.querying("restarted", &[&format!("--prometheus=http://127.0.0.1:{port}")]);
+    let control = cluster.querying("restarted", &[&format!("--prometheus=http://127.0.0.1:{port}")]);
     cluster.await_failure(&own, "cannot query");
     // As `or vector(0)` answers before the first scrape.
     *state.lock().unwrap() = Some(["0", ""]);
     cluster.await_failure(&own, "after an outage of Prometheus");
+    let (alarms, answer) = cluster.explain("restarted", &[]);
+    assert_eq!(alarms, ["query-failed"], "{answer}");
+    annotate(cluster, &own, "query.jobs", "jobs or vector(0)");
+    control.decide(3);
+    // A part of the load may be missing, but the rest is there.
+    *state.lock().unwrap() = Some(["4", ""]);
+    cluster.await_replicas(&web, 4);
+    cluster.run_pods(&web);
     *state.lock().unwrap() = Some(["0", "290"]);
     cluster.await_failure(&own, "from before Prometheus stopped answering");
     *state.lock().unwrap() = Some(["5", "0"]);
     cluster.await_replicas(&web, 5);
-    assert_eq!(cluster.replica_history(&web), [3, 5]);
+    assert_eq!(cluster.replica_history(&web), [3, 4, 5]);
 }
 
 #[test]

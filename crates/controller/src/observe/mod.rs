@@ -11,6 +11,7 @@ mod epoch;
 mod follower;
 mod gather;
 mod in_process;
+mod outages;
 mod queries;
 mod readings;
 mod shadow;

@@ -1,28 +1,26 @@
 //! External metrics that are PromQL queries, asked of Prometheus with no adapter.
 
 use std::{
-    collections::HashMap,
-    ops::Range,
     sync::{Arc, Mutex},
     time::Duration,
 };
 
+use futures::future::OptionFuture;
 use loadline_cluster::prometheus::{NoValue, Prometheus};
 use loadline_engine::{FetchError, FetchKind, Source};
 use loadline_evidence::MetricValue;
 use loadline_promql::{Confinement, Matcher, Query};
 use tokio::time::Instant;
 
-use super::{SLOW_READ, shared::SharedReads};
+use super::{
+    SLOW_READ,
+    outages::{Outages, is_harmless},
+    shared::SharedReads,
+};
 use crate::{
     lock,
     traffic::{Lane, Pace},
 };
-
-/// For so long Prometheus goes on answering with a series' last sample, dated now.
-const LOOKBACK: Duration = Duration::from_mins(5);
-/// The share of a range that may lack samples. It lowers a rate by no more than the default tolerance.
-const HARMLESS_GAP: f64 = 0.1;
 
 /// The operator's Prometheus, and what each namespace may read of it.
 pub struct Queries {
@@ -36,16 +34,7 @@ struct Server {
     quick: Lane,
     /// For the autoscalers that had a slow metric the last time.
     slow: Lane,
-    /// From the first to the latest time that each query got no answer, until it has had samples from after the first.
-    outages: Mutex<HashMap<String, Range<Instant>>>,
-    /// For each query, what its latest outage has left.
-    gaps: Mutex<HashMap<String, Gap>>,
-}
-
-/// A time without samples. `rate` and the like read low while their range reaches back into it.
-struct Gap {
-    end: Instant,
-    range: Duration,
+    outages: Mutex<Outages>,
 }
 
 /// What a query gave.
@@ -63,9 +52,8 @@ impl Queries {
     /// Starts up to `concurrency` queries at a time.
     pub fn new(prometheus: Prometheus, confinement: Confinement, concurrency: usize) -> Self {
         let lane = || Lane::new(concurrency, SLOW_READ, Pace::new(0.0, 1).into());
-        let (outages, gaps) = Default::default();
         Self {
-            server: Server { prometheus, quick: lane(), slow: lane(), outages, gaps }.into(),
+            server: Server { prometheus, quick: lane(), slow: lane(), outages: Mutex::default() }.into(),
             confinement,
             answers: SharedReads::default(),
         }
@@ -109,35 +97,38 @@ impl Server {
         };
         let call = || async {
             let start = Instant::now();
-            Ok((self.value(&query).await.map_err(explain), start.elapsed()))
+            Ok((self.value(&namespace, &query).await.map_err(explain), start.elapsed()))
         };
         Ok(if was_slow { &self.slow } else { &self.quick }.run(&namespace, call).await?)
     }
 
-    async fn value(&self, query: &Query) -> Result<Value, NoValue> {
-        let (promql, start) = (query.to_string(), Instant::now());
-        let outage = lock(&self.outages).get(&promql).filter(|it| it.end.elapsed() < LOOKBACK).map(|it| it.start);
+    async fn value(&self, namespace: &str, query: &Query) -> Result<Value, NoValue> {
+        let (promql, range, start) = (query.to_string(), query.longest_range(), Instant::now());
+        let outage = lock(&self.outages).of(namespace, &promql, range).outage_began();
         let answer = async {
-            if let Some(began) = outage {
-                self.recover(query, began).await?;
+            let recovery = OptionFuture::from(outage.map(|began| self.recover(namespace, query, began))).await;
+            // Without a selector's series the value may be too low, but it can still call for more pods.
+            let unscraped = match recovery {
+                Some(Err(NoValue::Unscraped)) => Some(NoValue::Unscraped),
+                Some(Err(error)) => return Err(error),
+                _ => None,
+            };
+            match self.prometheus.value(&promql).await {
+                Err(NoValue::Empty) => Err(unscraped.unwrap_or(NoValue::Empty)),
+                answer => answer.map(|(value, at)| (MetricValue::external(value, at), unscraped)),
             }
-            self.prometheus.value(&promql).await
         };
         let answer = answer.await;
-        let may_be_low = lock(&self.gaps).get(&promql).is_some_and(Gap::is_in_range);
+        let mut outages = lock(&self.outages);
         if let Err(NoValue::Unavailable(_)) = answer {
-            let mut outages = lock(&self.outages);
-            if outage.is_none() {
-                outages.retain(|_, outage| outage.end.elapsed() < LOOKBACK);
-            }
-            outages.insert(promql, outage.unwrap_or(start)..Instant::now());
+            outages.unanswered(namespace, &promql, outage.unwrap_or(start));
         }
-        let doubt = may_be_low.then(|| failure(NoValue::Gapped));
-        answer.map(|(value, at)| Value { value: MetricValue::external(value, at), doubt })
+        let gapped = outages.of(namespace, &promql, range).has_gap_within(range).then_some(NoValue::Gapped);
+        answer.map(|(value, unscraped)| Value { value, doubt: unscraped.or(gapped).map(failure) })
     }
 
     /// Ends a query's outage once its series have been scraped again, and notes the gap that is left.
-    async fn recover(&self, query: &Query, began: Instant) -> Result<(), NoValue> {
+    async fn recover(&self, namespace: &str, query: &Query, began: Instant) -> Result<(), NoValue> {
         let (promql, selectors, range) = (query.to_string(), query.selectors(), query.longest_range());
         // A server that has just come back would pass off what it scraped before it went as the present.
         let scraped = self.prometheus.require_samples_within(&selectors, began.elapsed()).await;
@@ -145,21 +136,13 @@ impl Server {
             return scraped;
         }
         // A short outage does no harm, unless the server lost its storage.
-        let is_short = began.elapsed() < range.mul_f64(HARMLESS_GAP);
-        if !(range.is_zero() || is_short && self.prometheus.had_series(&selectors, range).await) {
-            let mut gaps = lock(&self.gaps);
-            gaps.retain(|_, gap| gap.is_in_range());
-            gaps.insert(promql.clone(), Gap { end: Instant::now(), range });
+        let is_whole = is_harmless(began.elapsed(), range) && self.prometheus.had_series(&selectors, range).await;
+        let mut outages = lock(&self.outages);
+        let past = outages.of(namespace, &promql, range);
+        if !is_whole {
+            past.extend_gap();
         }
-        scraped?;
-        lock(&self.outages).remove(&promql);
-        Ok(())
-    }
-}
-
-impl Gap {
-    fn is_in_range(&self) -> bool {
-        self.end.elapsed() < self.range
+        scraped.map(|()| past.end_outage())
     }
 }
 

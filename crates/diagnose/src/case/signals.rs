@@ -151,7 +151,8 @@ fn conditions<'c>(case: &'c Case<'_>) -> impl Iterator<Item = Signal> + 'c {
         use Reason::*;
         matches!(reason, SucceededGetScale | ReadyForNewScale | ValidMetricFound | DesiredWithinRange | NotScaledToZero)
     };
-    let conditions = case.hpa.status.conditions.iter();
+    // An Autoscaler's summary only repeats its other conditions, in fewer words.
+    let conditions = case.hpa.status.conditions.iter().filter(|it| it.kind != ConditionType::Summary);
     conditions.filter(move |condition| !is_leftover(&condition.kind) && !is_routine(&condition.reason)).map(
         |condition| {
             let origin = &case.hpa.meta.origin;
