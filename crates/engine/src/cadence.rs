@@ -1,8 +1,8 @@
 //! When the next reconcile is due.
 //!
 //! After a scale-up, the samples that call for the next one may come at any moment. The stock controller sees them up to
-//! a period later. `control` looks more often for a while, but never scales up twice within a period: without a
-//! `behavior`, the period is the rate limit.
+//! a period later. `control` takes extra looks for a while, but never scales up twice within a period: without a
+//! `behavior`, the period is the rate limit. An extra look that adds no pods is dropped, and leaves no history.
 
 use crate::{MetricsApi, Settings, Subject};
 
@@ -23,12 +23,18 @@ impl Cadence {
     /// When the reconcile after the one at `last` is due.
     pub fn next(self, last: i64) -> i64 {
         let beat = |period: i64| (last.div_euclid(period.max(1)) + 1) * period.max(1);
-        match self.scaled_up {
-            Some(at) if last - at < self.period * FOLLOW_UP_PERIODS => {
-                beat(self.period / LOOKS_PER_PERIOD).max(at + self.period)
-            }
-            _ => beat(self.period),
+        let regular = beat(self.period);
+        // A longer period than the default was chosen to miss short bursts.
+        let is_prompt = i128::from(self.period) <= Settings::DEFAULT_SYNC_PERIOD.as_millis();
+        match self.scaled_up.filter(|at| is_prompt && last - at < self.period * FOLLOW_UP_PERIODS) {
+            Some(at) => beat(self.period / LOOKS_PER_PERIOD).min(regular).max(at + self.period),
+            None => regular,
         }
+    }
+
+    /// Whether the reconcile that is due at this time is an extra look.
+    pub fn is_extra(self, due: i64) -> bool {
+        due.rem_euclid(self.period.max(1)) != 0
     }
 }
 

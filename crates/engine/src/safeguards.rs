@@ -55,6 +55,11 @@ impl Reconcile<'_> {
 }
 
 impl Decision {
+    /// Whether it asks for more replicas than there are.
+    pub fn adds_pods(&self) -> bool {
+        self.desired > self.current
+    }
+
     /// The metrics that are above their target and would have asked for fewer replicas, by their index in the spec.
     pub fn held_above_target(&self) -> impl Iterator<Item = usize> {
         self.steps

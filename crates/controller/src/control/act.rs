@@ -67,6 +67,9 @@ async fn reconcile(term: &Term, follower: &mut Follower, outbox: &Outbox) {
             unknown_until(&hpa.status, replicas, inherited, term.began)
         });
         let Some(mut observation) = term.controller.until_stopped(observe).await else { return };
+        if follower.drops(&observation.decision) {
+            return;
+        }
         // When the load steps up everywhere, the queue would otherwise hold every namespace's samples.
         if observation.decision.desired != observation.decision.current && term.is_crowded() {
             observation.samples = None;

@@ -8,7 +8,7 @@ use std::{
 
 use futures::future::BoxFuture;
 use jiff::{SignedDuration, Timestamp};
-use loadline_engine::{Cadence, Direction, History, Input, MetricsApi, Snapshot, decide};
+use loadline_engine::{Cadence, Decision, Direction, History, Input, MetricsApi, Snapshot, decide};
 use tokio::time::{Instant, sleep, timeout_at};
 
 use super::{
@@ -26,6 +26,8 @@ pub struct Follower {
     pub history: History,
     /// When the latest decision was due; `None` before the first.
     due: Option<Instant>,
+    /// Whether that was an extra look after a scale-up.
+    is_extra: bool,
     /// When the latest scale-up was due.
     scaled_up: Option<Instant>,
     /// The next samples of the pods that the latest decision measured, if their source can tell.
@@ -55,6 +57,7 @@ impl Follower {
             slot,
             history,
             due: None,
+            is_extra: false,
             scaled_up: None,
             arrival: None,
             epoch: None,
@@ -75,7 +78,7 @@ impl Follower {
     pub async fn due(&mut self) {
         if let Some(arrival) = &mut self.arrival {
             tokio::select! { () = arrival => {}, () = self.slot.woken() => {} }
-            (self.due, self.arrival) = (Some(Instant::now()), None);
+            (self.due, self.is_extra, self.arrival) = (Some(Instant::now()), false, None);
             return;
         }
         let beat = self.due.map(|due| {
@@ -84,12 +87,18 @@ impl Follower {
             let scaled_up = self.scaled_up.filter(|_| hpa.subject.follows_up(&settings));
             next_beat(self.observer.origin, self.period(&hpa), &hpa.namespace, due, scaled_up)
         });
-        self.due = Some(match beat {
-            Some(beat) if beat > Instant::now() => {
-                timeout_at(beat, self.slot.woken()).await.map_or(beat, |()| Instant::now())
+        let (due, is_extra) = match beat {
+            Some(beat) if beat.0 > Instant::now() => {
+                timeout_at(beat.0, self.slot.woken()).await.map_or(beat, |()| (Instant::now(), false))
             }
-            _ => Instant::now(),
-        });
+            _ => (Instant::now(), false),
+        };
+        (self.due, self.is_extra) = (Some(due), is_extra);
+    }
+
+    /// Whether its latest decision is to be dropped, as an extra look that adds no pods.
+    pub(crate) fn drops(&self, decision: &Decision) -> bool {
+        self.is_extra && !decision.adds_pods()
     }
 
     /// Reads what the autoscaler needs, decides, and records the decision.
@@ -119,8 +128,7 @@ impl Follower {
             let failing_since = has_fallback.then(|| known_failure.unwrap_or_else(Timestamp::now));
             let scales_up = |snapshot: &Snapshot| {
                 let (history, now) = (Some(&self.history), Timestamp::now());
-                let decision = decide(Input { subject: &hpa.subject, settings: &settings, snapshot, history, now });
-                decision.desired > decision.current
+                decide(Input { subject: &hpa.subject, settings: &settings, snapshot, history, now }).adds_pods()
             };
             let haste = self.acts.then_some(Haste { period: self.period(&hpa), scales_up: &scales_up });
             let reader = Reader { observer, hpa: &hpa, settings: &settings, reads_slowly, failing_since, haste };
@@ -145,7 +153,9 @@ impl Follower {
             let (at, history) = (Timestamp::now(), Some(&self.history));
             let decision =
                 decide(Input { subject: &hpa.subject, settings: &settings, snapshot: &snapshot, history, now: at });
-            self.history.record(hpa.spec(), &settings, &decision, at);
+            if !self.drops(&decision) {
+                self.history.record(hpa.spec(), &settings, &decision, at);
+            }
             let failing_since = if snapshot.scale.is_ok() { decision.failing_since() } else { known_failure };
             self.fallback = has_fallback.then(|| Box::new(FallbackClock { failing_since }));
             Observation {
@@ -167,7 +177,7 @@ impl Follower {
     /// Notes that an observation's count was written to the target.
     pub(crate) fn record_scale(&mut self, Observation { hpa, settings, decision, .. }: &Observation) {
         self.history.record_scale(hpa.spec(), settings, decision, Timestamp::now());
-        if decision.desired > decision.current {
+        if decision.adds_pods() {
             self.scaled_up = self.due;
         }
     }
@@ -208,20 +218,22 @@ impl Drop for Follower {
     }
 }
 
-/// The first instant after `after` at which an autoscaler is due. Each namespace has a beat of its own.
+/// The first instant after `after` at which an autoscaler is due, and whether that is an extra look. Each namespace
+/// has a beat of its own.
 fn next_beat(
     origin: Instant,
     period: Duration,
     namespace: &str,
     after: Instant,
     scaled_up: Option<Instant>,
-) -> Instant {
+) -> (Instant, bool) {
     let mut hasher = DefaultHasher::new();
     namespace.hash(&mut hasher);
     let offset = i64::from(hasher.finish() as u32);
     let clock = |time: Instant| time.duration_since(origin).as_millis() as i64 + offset;
     let cadence = Cadence { period: period.as_millis() as i64, scaled_up: scaled_up.map(clock) };
-    origin + Duration::from_millis((cadence.next(clock(after)) - offset).unsigned_abs())
+    let next = cadence.next(clock(after));
+    (origin + Duration::from_millis((next - offset).unsigned_abs()), cadence.is_extra(next))
 }
 
 #[cfg(test)]
@@ -232,11 +244,11 @@ mod tests {
     fn a_namespace_keeps_one_beat_whenever_its_autoscalers_began() {
         let (origin, period) = (Instant::now(), Duration::from_secs(15));
         let next = |namespace, after, scaled_up| next_beat(origin, period, namespace, after, scaled_up);
-        let first = next("shop", origin, None);
+        let (first, _) = next("shop", origin, None);
         assert!(first <= origin + period);
-        assert_eq!(next("shop", first, None), first + period);
-        assert_eq!(next("shop", first + Duration::from_secs(37), None), first + period * 3);
-        assert_eq!(next("shop", first + period, Some(first)), first + Duration::from_secs(20));
-        assert_ne!(next("mail", origin, None), first);
+        assert_eq!(next("shop", first, None), (first + period, false));
+        assert_eq!(next("shop", first + Duration::from_secs(37), None), (first + period * 3, false));
+        assert_eq!(next("shop", first + period, Some(first)), (first + Duration::from_secs(20), true));
+        assert_ne!(next("mail", origin, None).0, first);
     }
 }

@@ -99,8 +99,10 @@ fn run(mut scene: Scene, load: Load, seed: u64) -> (i64, bool) {
         let snapshot = &Snapshot::new(Scale::of(workers.len() as i32), members, vec![reading]);
         let Scene { subject, settings, history, .. } = &mut scene;
         let decision = decide(Input { subject, settings, snapshot, history: Some(history), now: time(now) });
-        history.record(&subject.spec, settings, &decision, time(now));
-        if decision.desired > decision.current {
+        if decision.adds_pods() || !cadence.is_extra(due) {
+            history.record(&subject.spec, settings, &decision, time(now));
+        }
+        if decision.adds_pods() {
             workers.resize_with(decision.desired as usize, || Worker::start(random.fork(), now));
             cadence.scaled_up = subject.follows_up(settings).then_some(due);
         }

@@ -100,6 +100,7 @@ fn a_scale_up_is_followed_up_from_one_period_after_it_for_two_minutes() {
         let times = std::iter::successors(scaled_up.or(Some(0)), |last| Some(cadence.next(*last)));
         times.map(|time| time / 1000).take_while(|second| *second <= 165).collect::<Vec<_>>()
     };
+    assert_eq!(Cadence { period: 60_000, scaled_up: Some(0) }.next(60_000), 120_000);
     assert_eq!(seconds(None), Vec::from_iter((0..=165).step_by(15)));
     assert_eq!(
         seconds(Some(5000)),
@@ -131,7 +132,7 @@ proptest! {
 
     #[test]
     fn time_moves_on_and_no_scale_up_comes_within_a_period_of_the_last(
-        period in 1..100_000_i64,
+        period in 1..=15_000_i64,
         scaled_up in -100_000..100_000_i64,
         since in 0..1_000_000_i64,
     ) {

@@ -86,21 +86,24 @@ impl Replay<'_> {
                     decide(Input { snapshot: &Snapshot { readings, failing_since, ..fleet.snapshot.clone() }, ..input })
                 }
             };
-            history.record(spec, settings, &decision, clock);
-            drop_repeats(&mut history, clock);
             score.reconciles += 1;
-            score.count(&decision);
-            let mut replicas = decision.desired;
-            fleet.ask_for(decision.desired, now);
-            if decision.desired > decision.current && subject.follows_up(settings) {
-                cadence.scaled_up = Some(now - trace.start());
-            }
-            if decision.desired != decision.current {
-                history.record_scale(spec, settings, &decision, clock);
-                on_rescale(Reconcile { at: now, decision });
+            let (mut replicas, elapsed) = (decision.current, now - trace.start());
+            if decision.adds_pods() || !cadence.is_extra(elapsed) {
+                history.record(spec, settings, &decision, clock);
+                drop_repeats(&mut history, clock);
+                score.count(&decision);
+                replicas = decision.desired;
+                fleet.ask_for(replicas, now);
+                if decision.adds_pods() && subject.follows_up(settings) {
+                    cadence.scaled_up = Some(elapsed);
+                }
+                if decision.desired != decision.current {
+                    history.record_scale(spec, settings, &decision, clock);
+                    on_rescale(Reconcile { at: now, decision });
+                }
             }
 
-            let next_reconcile = trace.end().min(trace.start() + cadence.next(now - trace.start()));
+            let next_reconcile = trace.end().min(trace.start() + cadence.next(elapsed));
             while now < next_reconcile {
                 if let Some(decision) = poller.as_mut().and_then(|poller| poller.poll(&meter, replicas, now)) {
                     replicas = decision.desired;

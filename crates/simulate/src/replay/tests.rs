@@ -61,6 +61,17 @@ fn control_sees_a_second_step_sooner_and_asks_for_the_same() {
 }
 
 #[test]
+fn the_extra_looks_after_a_scale_up_neither_hasten_nor_delay_a_scale_down() {
+    let timing = Timing { startup: 2 * SECOND, metric_spread: 0, ..Timing::default() };
+    let study = study(spec(), &Profile { timing, ..profile() }, trace(&[(1, 100.0), (1, 400.0), (9, 100.0)]));
+    for set in ["scaleDown.window=5m", "scaleDown.window=0s,scaleDown.policies=1/5s"] {
+        let [stock, ours] = [set, &format!("{set},controller=loadline")].map(|set| study.trial(set).unwrap().run);
+        assert!(stock.score.scale_downs > 0);
+        assert_eq!(changes(&ours), changes(&stock));
+    }
+}
+
+#[test]
 fn a_recommendation_from_exactly_one_window_ago_has_expired() {
     // The last sample of the high load is read at 75 s.
     for spec in [spec(), changed(&spec(), "scaleDown.window=5m")] {
