@@ -31,7 +31,7 @@ fn assert_decision_is_safe(options: &Options, random: &mut fastrand::Rng) {
     let mut snapshot = Snapshot::uniform(&spec, &settings, CURRENT, &[level]);
     (snapshot.failing_since, snapshot.is_retraced) = (Some(Timestamp::UNIX_EPOCH), random.bool());
 
-    let (subject, history) = (&Subject { options: options.clone(), ..spec.into() }, Some(&History::default()));
+    let (subject, history) = (&Subject { options: options.clone().shared(), ..spec.into() }, Some(&History::default()));
     let decision = decide(Input { subject, settings: &settings, snapshot: &snapshot, history, now });
     assert!((2..=9).contains(&decision.desired), "{decision:?}");
     if options.dry_run || options.pause_at(now).is_some() || options.faults.iter().any(|it| it.holds_the_count()) {
