@@ -220,9 +220,5 @@ fn most_restraining(wanted: &Decision, now: Timestamp) -> History {
     let last_reconcile = now.checked_sub(Settings::DEFAULT_SYNC_PERIOD).unwrap_or(now);
     let spent = vec![ScaleEvent { change: 1_000_000, at: last_reconcile }];
     let holding = History::holding(wanted.current, now);
-    if wanted.desired > wanted.current {
-        History { scale_ups: spent, ..holding }
-    } else {
-        History { scale_downs: spent, ..holding }
-    }
+    if wanted.adds_pods() { History { scale_ups: spent, ..holding } } else { History { scale_downs: spent, ..holding } }
 }

@@ -101,7 +101,7 @@ impl Score {
 
     pub(super) fn count(&mut self, decision: &Decision) {
         self.cold_starts += u32::from(decision.current == 0 && decision.desired > 0);
-        self.scale_ups += u32::from(decision.desired > decision.current);
+        self.scale_ups += u32::from(decision.adds_pods());
         self.scale_downs += u32::from(decision.desired < decision.current);
     }
 
